@@ -1,0 +1,27 @@
+/* What MPICH's own files see of the netmod. Every MPICH object depends on this header, so a change
+ * here rebuilds them all. */
+#ifndef CXL_PRE_H_INCLUDED
+#define CXL_PRE_H_INCLUDED
+
+/* CH4 wants these of every netmod. Except for the window's, they lie in unions that the network
+ * netmod uses at the same time, so ours hold nothing. */
+typedef char MPIDI_CXL_am_request_t;
+typedef char MPIDI_CXL_request_t;
+typedef char MPIDI_CXL_comm_t;
+typedef char MPIDI_CXL_dt_t;
+typedef char MPIDI_CXL_op_t;
+typedef char MPIDI_CXL_addr_t;
+typedef char MPIDI_CXL_part_t;
+
+typedef struct cxl_window *MPIDI_CXL_win_t;
+
+/* Set in the attributes of a window that lies in the pool. */
+#define MPIDI_CXL_WINATTR_DIRECT (1U << 16)
+
+/* Stands for every target of a direct window. It is never local. */
+extern struct MPIDI_av_entry MPIDI_CXL_pool_av;
+
+/* Collective over MPI_COMM_WORLD, at the start of MPI_Finalize. */
+int MPIDI_CXL_before_finalize(void);
+
+#endif

@@ -1,0 +1,11 @@
+/* Settings whose value is one of a few words. */
+#ifndef CXLMPI_CHOICE_H
+#define CXLMPI_CHOICE_H
+
+#include "coherence/cause.h"
+
+/* Finds `text` among `words`, which end with NULL, ignoring letter case and surrounding blanks.
+ * On failure the cause lists the words. */
+bool choice_parse(const char *text, const char *const *words, int *index, cause *why);
+
+#endif

@@ -1,0 +1,50 @@
+/* Strict mode: emulated caches that are not coherent, under the calls of view.h.
+ *
+ * Each host loads and stores in a copy of the pool of its own. A line moves between that copy and
+ * the device only as hardware promises, or, by a seed, as hardware may. The copies are files in the
+ * folder POOL.strict, so a host's processes share one and its dirty lines outlive them. */
+#ifndef CXLMPI_STRICT_H
+#define CXLMPI_STRICT_H
+
+#include "coherence/cause.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct coh_strict coh_strict;
+
+typedef struct {
+    const char *pool_path;
+    const char *host; /* equal for all that share a cache; a new value is a rebooted host */
+    uint64_t seed;
+    /* Completes unfenced write-backs within milliseconds, from a thread, as time does on hardware.
+     * Without it, a run depends on the seed alone. */
+    bool ticks;
+    /* Required. Called when this host writes back a line that another host has written since this
+     * one read it: both held it dirty, or this one stored without invalidating. */
+    void (*conflict)(void *context, size_t offset);
+    /* Optional. Called before each write-back, invalidation, stream and fence. */
+    void (*step)(void *context);
+    void *context;
+} coh_strict_options;
+
+/* What one view has done. A trip is a fence that had lines to wait for, so trips are serial. */
+typedef struct {
+    uint64_t write_trips, read_trips;
+    uint64_t lines_written, lines_read;
+} coh_counts;
+
+coh_counts coh_strict_counts(const coh_strict *strict);
+
+/* The rest serves view.h. */
+
+/* Returns NULL on failure. `*base` becomes this host's copy. */
+coh_strict *strict_open(uint8_t *device, size_t size, const coh_strict_options *options,
+                        uint8_t **base, cause *why);
+void strict_close(coh_strict *strict);
+void strict_write_back(coh_strict *strict, const void *at, size_t size);
+void strict_invalidate(coh_strict *strict, const void *at, size_t size);
+void strict_stream(coh_strict *strict, void *to, const void *from, size_t lines);
+void strict_fence(coh_strict *strict, bool full);
+
+#endif

@@ -1,0 +1,57 @@
+#include "coherence/x86_64/cpu.h"
+
+#include <cpuid.h>
+#include <immintrin.h>
+
+const char *const coh_flush_names[] = { "auto", "clwb", "clflushopt", "clflush", NULL };
+const char *const coh_copy_names[] = { "auto", "avx512", "avx2", "sse2", NULL };
+
+#define STREAM_KERNEL(name, isa, vector, load, store)                                              \
+    __attribute__((target(isa))) static void name(void *to, const void *from, size_t lines)        \
+    {                                                                                              \
+        for (size_t at = 0; at < lines * COH_LINE; at += COH_LINE)                                 \
+            _Pragma("GCC unroll 4") for (size_t i = 0; i < COH_LINE; i += sizeof(vector))          \
+                store((void *) ((char *) to + at + i),                                             \
+                      load((const void *) ((const char *) from + at + i)));                        \
+    }
+
+STREAM_KERNEL(stream_sse2, "sse2", __m128i, _mm_loadu_si128, _mm_stream_si128)
+STREAM_KERNEL(stream_avx2, "avx2", __m256i, _mm256_loadu_si256, _mm256_stream_si256)
+STREAM_KERNEL(stream_avx512, "avx512f", __m512i, _mm512_loadu_si512, _mm512_stream_si512)
+
+static bool has_flush(coh_flush flush)
+{
+    unsigned a = 0, features = 0, c = 0, d = 0;
+    __get_cpuid_count(7, 0, &a, &features, &c, &d);
+    return flush == COH_CLFLUSH || (features & (flush == COH_CLWB ? bit_CLWB : bit_CLFLUSHOPT));
+}
+
+static bool has_copy(coh_copy copy)
+{
+    return copy == COH_SSE2 ||
+           (copy == COH_AVX2 ? __builtin_cpu_supports("avx2") : __builtin_cpu_supports("avx512f"));
+}
+
+bool cpu_choose(cpu_kernels *kernels, coh_flush flush, coh_copy copy, cause *why)
+{
+    if (flush != COH_FLUSH_AUTO && !has_flush(flush))
+        return FAIL(why, "this CPU has no %s instruction; choose another, or auto",
+                    coh_flush_names[flush]);
+    if (copy != COH_COPY_AUTO && !has_copy(copy))
+        return FAIL(why, "this CPU has no %s instructions; choose others, or auto",
+                    coh_copy_names[copy]);
+
+    /* Both lists go from the best to the one that every x86-64 CPU has. */
+    while (flush == COH_FLUSH_AUTO || !has_flush(flush))
+        flush++;
+    while (copy == COH_COPY_AUTO || !has_copy(copy))
+        copy++;
+    kernels->write_back = flush;
+    kernels->invalidate =
+        flush != COH_CLFLUSH && has_flush(COH_CLFLUSHOPT) ? COH_CLFLUSHOPT : COH_CLFLUSH;
+    kernels->copy = copy;
+    kernels->stream = copy == COH_AVX512 ? stream_avx512
+                      : copy == COH_AVX2 ? stream_avx2
+                                         : stream_sse2;
+    return true;
+}

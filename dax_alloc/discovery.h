@@ -1,0 +1,18 @@
+/* From the setting POOL to open pools. */
+#ifndef CXLMPI_DISCOVERY_H
+#define CXLMPI_DISCOVERY_H
+
+#include "dax_alloc/pool.h"
+
+typedef struct {
+    dax_pool *pools[DAX_MAX_POOLS]; /* with distinct UUIDs; the caller closes them */
+    size_t count;
+    /* Why something that was named, or a device that was found, could not be opened. Empty if all
+     * went well, as on a machine with no DAX device. */
+    cause problem;
+} dax_found;
+
+/* `setting` is auto, off, or a comma-separated list of paths and UUIDs. */
+void dax_discover(const char *setting, const dax_options *options, dax_found *found);
+
+#endif
