@@ -27,9 +27,7 @@ add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC ${CMAKE_SOURCE_DIR})
 target_link_libraries(core PUBLIC PkgConfig::CORE Threads::Threads)
 
-if(EXISTS ${CMAKE_SOURCE_DIR}/cli/CMakeLists.txt)
-    add_subdirectory(cli)
-endif()
+add_subdirectory(cli)
 
 enable_testing()
 add_subdirectory(tests/core)

@@ -1,0 +1,132 @@
+#include "cli/command.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_OPTIONS = 16, FIRST_OPTION = 256 };
+
+static const cli_command *current;
+
+int cli_execute(const cli_command *command, int argc, char **argv)
+{
+    current = command;
+    int status = command->main(argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == CLI_OK)
+        return cli_fail("cannot write the output: %s", strerror(errno));
+    return status;
+}
+
+/* One write for the line, since several hosts may share the stream. */
+static void say(const char *format, va_list arguments)
+{
+    char text[2048];
+    vsnprintf(text, sizeof text, format, arguments);
+    fflush(stdout);
+    fprintf(stderr, "cxlmpi%s%s: %s\n", current ? " " : "", current ? current->name : "", text);
+}
+
+void cli_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+int cli_misuse(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Try 'cxlmpi %s%s--help'.\n", current ? current->name : "", current ? " " : "");
+    return CLI_USAGE;
+}
+
+static int refuse_option(int code, const cli_option *options, const char *argument)
+{
+    if (code == ':')
+        return cli_misuse("%s needs a value", argument);
+    if (optopt >= FIRST_OPTION)
+        return cli_misuse("--%s takes no value", options[optopt - FIRST_OPTION].name);
+    if (strncmp(argument, "--", 2) == 0)
+        return cli_misuse("unknown option '%s'", argument);
+    return cli_misuse("unknown option '-%c'", optopt);
+}
+
+char **cli_parse(int argc, char **argv, const cli_option *options, int most)
+{
+    struct option table[MAX_OPTIONS + 2] = { { "help", no_argument, NULL, 'h' } };
+    for (int i = 0; options[i].name; i++) {
+        assert(i < MAX_OPTIONS);
+        table[i + 1] =
+            (struct option){ options[i].name, options[i].value ? required_argument : no_argument,
+                             NULL, FIRST_OPTION + i };
+    }
+    const char *letters = most == CLI_PROGRAM ? "+:h" : ":h";
+    for (int code; (code = getopt_long(argc, argv, letters, table, NULL)) != -1;) {
+        if (code == 'h') {
+            printf("usage: cxlmpi %s %s\n\n%s", current->name, current->synopsis, current->help);
+            exit(CLI_OK);
+        }
+        if (code < FIRST_OPTION)
+            exit(refuse_option(code, options, argv[optind - 1]));
+        const cli_option *option = &options[code - FIRST_OPTION];
+        if (option->value)
+            *option->value = optarg;
+        else
+            *option->given = true;
+    }
+    if (most != CLI_PROGRAM && argc - optind > most)
+        exit(cli_misuse("unexpected argument '%s'", argv[optind + most]));
+    return argv + optind;
+}
+
+void cli_json_text(json_object *object, const char *key, const char *text)
+{
+    json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
+}
+
+void cli_json_count(json_object *object, const char *key, uint64_t count)
+{
+    json_object_object_add(object, key, json_object_new_uint64(count));
+}
+
+void cli_json_real(json_object *object, const char *key, double real)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.3f", real);
+    json_object_object_add(object, key, json_object_new_double_s(real, text));
+}
+
+void cli_json_bool(json_object *object, const char *key, bool truth)
+{
+    json_object_object_add(object, key, json_object_new_boolean(truth));
+}
+
+json_object *cli_json_array(json_object *object, const char *key)
+{
+    json_object *array = json_object_new_array();
+    json_object_object_add(object, key, array);
+    return array;
+}
+
+json_object *cli_json_append(json_object *array)
+{
+    json_object *object = json_object_new_object();
+    json_object_array_add(array, object);
+    return object;
+}
+
+void cli_json_print(json_object *document)
+{
+    puts(json_object_to_json_string_ext(document, JSON_C_TO_STRING_PRETTY |
+                                                      JSON_C_TO_STRING_SPACED |
+                                                      JSON_C_TO_STRING_NOSLASHESCAPE));
+    json_object_put(document);
+}

@@ -1,0 +1,55 @@
+/* What the commands of cxlmpi share: their entry in the table, options, errors and JSON. */
+#ifndef CXLMPI_COMMAND_H
+#define CXLMPI_COMMAND_H
+
+#include <json-c/json.h>
+#include <stdbool.h>
+
+enum { CLI_OK, CLI_FAILED, CLI_USAGE };
+
+typedef struct {
+    const char *name;
+    const char *summary;  /* for the list of commands */
+    const char *synopsis; /* what follows "usage: cxlmpi NAME " */
+    const char *help;     /* the rest of --help */
+    /* argv[0] is the command's name. Returns the exit status. */
+    int (*main)(int argc, char **argv);
+} cli_command;
+
+/* Runs a command, whose name then starts every message. */
+int cli_execute(const cli_command *command, int argc, char **argv);
+
+/* Exactly one of `value` and `given` is set. */
+typedef struct {
+    const char *name; /* without the dashes */
+    const char **value;
+    bool *given;
+} cli_option;
+
+/* Reads options from a list that ends with { 0 }, and returns the other arguments, which end with
+ * NULL. With CLI_PROGRAM for `most`, the first of those ends the options. Exits after --help, on a
+ * bad option, and on more than `most` arguments. */
+enum { CLI_PROGRAM = -1 };
+char **cli_parse(int argc, char **argv, const cli_option *options, int most);
+
+/* Each prints a line on stderr. cli_fail() returns CLI_FAILED, and cli_misuse() CLI_USAGE. */
+void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define cli_fail(...) (cli_warn(__VA_ARGS__), CLI_FAILED)
+int cli_misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Each adds a member to a JSON object. NULL text becomes null. */
+void cli_json_text(json_object *object, const char *key, const char *text);
+void cli_json_count(json_object *object, const char *key, uint64_t count);
+void cli_json_real(json_object *object, const char *key, double real);
+void cli_json_bool(json_object *object, const char *key, bool truth);
+
+/* Adds an empty array, and returns it. */
+json_object *cli_json_array(json_object *object, const char *key);
+
+/* Appends an empty object to an array, and returns it. */
+json_object *cli_json_append(json_object *array);
+
+/* Prints a document on stdout, and frees it. */
+void cli_json_print(json_object *document);
+
+#endif
