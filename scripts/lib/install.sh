@@ -14,3 +14,8 @@ test_environment() {
     unset "${!MPIR_CVAR_@}"
     export PATH=$PREFIX/bin:$PATH UCX_NET_DEVICES=lo FI_TCP_IFACE=lo
 }
+
+# has_memory GIBIBYTES
+has_memory() {
+    awk -v need="$1" '/^MemAvailable/ { exit $2 < need * 2 ^ 20 }' /proc/meminfo
+}

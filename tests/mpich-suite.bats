@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# MPICH's own tests, across hosts. A line on the terminal gives each list's counts.
+
+load lib/harness
+
+# suite ARGUMENT...: scripts/mpich-suite in software and in strict mode.
+suite() {
+    local mode options=(--quick)
+    [[ -z ${CXLMPI_TEST_FULL:-} ]] || options=()
+    for mode in software strict; do
+        CXLMPI_PREFIX=$PREFIX run "$ROOT/scripts/mpich-suite" --coherence $mode "${options[@]}" "$@" 3>&-
+        echo "# $mode: ${lines[-1]}" >&3
+        output=$(grep -v '^ok ' <<<"$output")
+        expect_success
+        expect_output '^[1-9][0-9]* bytes through the pool'
+    done
+}
+
+@test "pt2pt, with no byte on the network" {
+    suite --pool-only pt2pt
+}
+
+@test "pt2pt and part with generated datatypes" {
+    full_only
+    suite --pool-only --datatypes pt2pt part
+}
+
+@test "coll" {
+    full_only
+    suite --pool-only coll
+}
+
+@test "rma" {
+    full_only
+    suite --pool-only rma
+}
+
+@test "comm, datatype, part, init and io" {
+    full_only
+    suite --pool-only comm datatype part init io
+}
+
+@test "attr, errhan, group, info, mpi_t and topo" {
+    full_only
+    suite --pool-only attr errhan group info mpi_t topo
+}
+
+# These have tests that start other jobs, which may need the network.
+@test "threads, errors and spawn" {
+    full_only
+    suite threads errors spawn
+}
+
+@test "Fortran" {
+    full_only
+    suite f77 f90 f08
+}
