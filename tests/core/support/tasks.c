@@ -1,18 +1,16 @@
+#include "tests/core/support/fiber.h"
 #include "tests/core/support/hosts.h"
 
 #include <stdlib.h>
-#include <ucontext.h>
 
-enum { STACK_BYTES = 512 << 10, MAX_TURNS = 200000000 };
+enum { MAX_TURNS = 200000000 };
 
 typedef struct {
-    ucontext_t context;
-    void *stack;
+    fiber fiber;
     bool ended;
 } task;
 
 static struct {
-    ucontext_t scheduler;
     task *tasks;
     size_t current;
     unsigned patience; /* the yields that the current task may still pass over */
@@ -33,17 +31,8 @@ void test_yield(void *unused)
     (void) unused;
     if (run.running && run.patience-- == 0) {
         run.running = false;
-        swapcontext(&run.tasks[run.current].context, &run.scheduler);
+        fiber_pause();
     }
-}
-
-static void prepare(task *t)
-{
-    getcontext(&t->context);
-    t->stack = malloc(STACK_BYTES);
-    t->context.uc_stack = (stack_t){ .ss_sp = t->stack, .ss_size = STACK_BYTES };
-    t->context.uc_link = &run.scheduler;
-    makecontext(&t->context, start_task, 0);
 }
 
 /* Turns are mostly a step or two long, and now and then long enough to leave the others behind. */
@@ -51,7 +40,7 @@ static void give_turn(unsigned short random[3])
 {
     run.patience = nrand48(random) % (nrand48(random) % 8 ? 3 : 60);
     run.running = true;
-    swapcontext(&run.scheduler, &run.tasks[run.current].context);
+    fiber_resume(&run.tasks[run.current].fiber);
     run.running = false;
 }
 
@@ -64,7 +53,7 @@ void test_run_tasks(size_t count, void (*body)(void *context, size_t index), voi
     run.body = body;
     run.context = context;
     for (size_t i = 0; i < count; i++)
-        prepare(&run.tasks[i]);
+        fiber_create(&run.tasks[i].fiber, start_task);
     for (size_t turn = 0; left > 0 && turn < MAX_TURNS; turn++) {
         run.current = (size_t) nrand48(random) % count;
         if (run.tasks[run.current].ended)
@@ -73,7 +62,7 @@ void test_run_tasks(size_t count, void (*body)(void *context, size_t index), voi
         left -= run.tasks[run.current].ended;
     }
     for (size_t i = 0; i < count; i++)
-        free(run.tasks[i].stack);
+        fiber_destroy(&run.tasks[i].fiber);
     free(run.tasks);
     assert_int_equal(left, 0);
 }
