@@ -1,0 +1,112 @@
+/* Setting a queue up: its pools and its peers. */
+#include "queue/state.h"
+
+#include <stdlib.h>
+
+queue *queue_create(size_t peers, queue_handlers handlers)
+{
+    queue *q = calloc(1, sizeof *q);
+    if (!q)
+        return NULL;
+    q->handlers = handlers;
+    q->peer_count = peers;
+    q->peers = calloc(peers, sizeof(queue_peer *));
+    if (!q->peers) {
+        free(q);
+        return NULL;
+    }
+    return q;
+}
+
+void queue_destroy(queue *q)
+{
+    for (size_t i = 0; i < q->peer_count; i++)
+        free(q->peers[i]);
+    for (size_t i = 0; i < q->pool_count; i++)
+        staging_close(&q->pools[i].staging);
+    for (queue_inbox *inbox = q->inboxes, *next; inbox; inbox = next) {
+        next = inbox->next;
+        free(inbox);
+    }
+    free(q->peers);
+    free(q);
+}
+
+size_t queue_shared_bytes(const queue_area *area, size_t host)
+{
+    return area->ranks[host] * sizeof(shared_rank) +
+           queue_rank_index(area, (queue_place){ area->hosts, 0 }) * sizeof(shared_tail);
+}
+
+bool queue_add_pool(queue *q, const queue_area *area, queue_place self, void *shared, cause *why)
+{
+    if (q->pool_count == QUEUE_MAX_POOLS)
+        return FAIL(why, "a host can use at most %d pools", QUEUE_MAX_POOLS);
+    if (area->ranks[self.host] > QUEUE_MAX_HOST_RANKS)
+        return FAIL(why, "a host can have at most %d ranks", QUEUE_MAX_HOST_RANKS);
+    queue_pool *pool = &q->pools[q->pool_count++];
+    pool->area = *area;
+    pool->self = self;
+    pool->shared_ranks = shared;
+    pool->shared_tails = (shared_tail *) (pool->shared_ranks + area->ranks[self.host]);
+    pool->own_staging = queue_staging_of(area, self);
+    tail_register(&pool->shared_ranks[self.rank]);
+    return staging_open(&pool->staging, area->sizes.staging) || FAIL(why, "out of memory");
+}
+
+static queue_inbox *open_inbox(queue *q, const queue_pool *pool, size_t host)
+{
+    const queue_area *area = &pool->area;
+    const slot *ring = queue_inbox_of(area, host, pool->self);
+    queue_inbox **end = &q->inboxes;
+    for (; *end; end = &(*end)->next)
+        if ((*end)->ring == ring)
+            return *end;
+
+    queue_inbox *inbox = calloc(1, sizeof *inbox + area->ranks[host] * sizeof(queue_peer *));
+    if (!inbox)
+        return NULL;
+    inbox->view = area->view;
+    inbox->ring = ring;
+    inbox->slots = area->sizes.slots;
+    inbox->credit = queue_credit_of(area, host, pool->self);
+    inbox->sender_count = area->ranks[host];
+    /* Polls read a slot before they invalidate it, and an earlier job's may be cached. */
+    coh_acquire(area->view, ring, inbox->slots * sizeof *ring);
+    return *end = inbox;
+}
+
+static queue_peer *open_peer(queue *q, const queue_pool *pool, queue_place place)
+{
+    const queue_area *area = &pool->area;
+    queue_inbox *inbox = open_inbox(q, pool, place.host);
+    queue_peer *peer = inbox ? calloc(1, sizeof *peer) : NULL;
+    if (!peer)
+        return NULL;
+    inbox->senders[place.rank] = peer;
+    peer->view = area->view;
+    peer->ring = queue_inbox_of(area, pool->self.host, place);
+    peer->slots = area->sizes.slots;
+    peer->credit = queue_credit_of(area, pool->self.host, place);
+    tail_open(&peer->tail, &pool->shared_tails[queue_rank_index(area, place)], pool->shared_ranks,
+              pool->self.rank, area->ranks[pool->self.host]);
+    return peer;
+}
+
+bool queue_attach(queue *q, size_t peer, size_t pool, queue_place place, cause *why)
+{
+    queue_pool *through = &q->pools[pool];
+    if (!q->peers[peer])
+        q->peers[peer] = open_peer(q, through, place);
+    queue_peer *p = q->peers[peer];
+    if (!p)
+        return FAIL(why, "out of memory");
+    p->number = peer;
+    p->paths[p->path_count++] = (queue_path){ through, queue_staging_of(&through->area, place) };
+    return true;
+}
+
+uint64_t queue_bytes_sent(const queue *q, size_t pool)
+{
+    return q->pools[pool].bytes_sent;
+}

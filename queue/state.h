@@ -1,0 +1,95 @@
+/* A queue's state in its rank's own memory; private to queue/. */
+#ifndef CXLMPI_QUEUE_STATE_H
+#define CXLMPI_QUEUE_STATE_H
+
+#include "queue/queue.h"
+#include "queue/staging.h"
+#include "queue/tail.h"
+#include "queue/wire.h"
+
+typedef struct {
+    queue_area area;
+    queue_place self;
+    shared_rank *shared_ranks;
+    shared_tail *shared_tails; /* one for each rank of the area */
+    uint8_t *own_staging;
+    staging staging;
+    uint64_t bytes_sent;
+} queue_pool;
+
+/* One pool that this rank shares with a peer. */
+typedef struct {
+    queue_pool *pool;
+    const uint8_t *peer_staging;
+} queue_path;
+
+typedef struct {
+    _Alignas(16) uint8_t bytes[FRAME_MAX_BYTES];
+    frame_label label;
+} frame;
+
+typedef struct queue_peer {
+    /* Sending: the peer's inbox for this host. */
+    const coh_view *view;
+    slot *ring;
+    uint32_t slots;
+    tail tail;
+    const credit *credit;
+    uint64_t consumed; /* as last read from the credit line */
+    bool crowded;
+    queue_message *first_waiting, *last_waiting;
+    struct queue_peer *next_backlogged;
+    bool backlogged;
+    unsigned starved; /* attempts that found all staging held by others */
+
+    /* A frame of the first waiting message that has yet to get its slots. */
+    bool prepared;
+    frame frame;
+    staging_hold *frame_hold;
+
+    /* The chunks that the peer has not consumed, oldest first. */
+    staging_hold *first_hold, *last_hold;
+    struct queue_peer *next_holder;
+
+    /* Receiving: the message that is partly here, if received < total. */
+    uint64_t received, total;
+    void *state;
+
+    size_t number;
+    size_t path_count, next_path;
+    queue_path paths[QUEUE_MAX_POOLS];
+} queue_peer;
+
+/* What one host sends to this rank. */
+typedef struct queue_inbox {
+    const coh_view *view;
+    const slot *ring;
+    uint32_t slots;
+    credit *credit;
+    uint64_t consumed, credited;
+    size_t uncredited_staging;
+    size_t run;  /* frames since a fresh look found none */
+    bool looked; /* this poll has invalidated its next slots */
+    struct queue_inbox *next;
+    size_t sender_count;
+    queue_peer *senders[]; /* by rank within their host */
+} queue_inbox;
+
+struct queue {
+    queue_handlers handlers;
+    queue_peer **peers;
+    size_t peer_count;
+    queue_inbox *inboxes;
+    queue_peer *backlogged; /* those with waiting messages */
+    queue_peer *holders;    /* those with chunks */
+    unsigned polls_without_look;
+    uint64_t crowding;
+    size_t pool_count;
+    queue_pool pools[QUEUE_MAX_POOLS];
+    uint8_t packed[CHUNK_MAX_BYTES];
+};
+
+/* Moves waiting messages on, and returns how many frames it wrote. */
+int queue_send_backlog(queue *q);
+
+#endif
