@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Debian's packages: installing the missing ones, and fetching MPICH's source. Needs common.sh.
 
+# shellcheck disable=SC2034
 BUILD_PACKAGES=(build-essential gfortran cmake pkgconf autoconf automake libtool patch perl python3
     rsync xz-utils libatomic-ops-dev libdaxctl-dev libndctl-dev uuid-dev zlib1g-dev libjson-c-dev
     libblkid-dev libcmocka-dev libhwloc-dev libucx-dev libfabric-dev libpsm-infinipath1-dev

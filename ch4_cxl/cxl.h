@@ -1,0 +1,172 @@
+/* The netmod's state, and what its files offer each other. A host is one of MPICH's nodes. */
+#ifndef CXL_H
+#define CXL_H
+
+#include "ch4_cxl/mpich.h"
+#include "ch4_cxl/settings.h"
+#include "dax_alloc/job.h"
+#include "queue/queue.h"
+
+typedef MPIDI_NM_funcs_t cxl_table;
+typedef MPIDI_NM_native_funcs_t cxl_native_table;
+
+/* Memory that two or more hosts of the job have proved they share. Every rank knows of every pool,
+ * in one order. */
+typedef struct {
+    uint8_t uuid[DAX_UUID_BYTES];
+    coh_mode mode;
+    bool *has_host;
+    /* The rest is set on the pool's own hosts only. */
+    dax_pool *device;
+    dax_job *job;
+    const coh_view *view;
+    queue_area area;
+    queue_place place;    /* of this rank in the area */
+    uint32_t *area_ranks; /* what area.ranks points to */
+    int *area_host;       /* each host's number in the area */
+    uint64_t bytes;       /* payload that this rank moved through it, other than in the queues */
+} cxl_pool;
+
+typedef enum { CXL_ROUTE_LOCAL, CXL_ROUTE_POOL, CXL_ROUTE_NETWORK } cxl_route;
+
+/* How a window turned out. The report counts each. */
+typedef enum {
+    CXL_DIRECT,
+    CXL_RELAYED_BY_FLAVOR,  /* created, dynamic or shared */
+    CXL_RELAYED_BY_SETTING, /* or by the info key, or as the default for the pool */
+    CXL_RELAYED_NO_POOL,
+    CXL_RELAYED_NO_SPACE,
+    CXL_WINDOW_OUTCOMES
+} cxl_window_outcome;
+
+/* MPICH's ucx or ofi netmod. */
+typedef struct {
+    const char *name; /* as the setting FALLBACK has it */
+    const cxl_table *table;
+    const cxl_native_table *native;
+    bool started;
+    bool in_use; /* some peer is reached through it, so it needs polling */
+} cxl_network;
+
+typedef struct {
+    bool active; /* MPICH chose this netmod */
+    cxl_settings settings;
+    int hosts, host;
+    dax_host *identities; /* of each host */
+    cxl_pool *pools;
+    size_t pool_count;
+    uint8_t *routes; /* a cxl_route for each rank of MPI_COMM_WORLD */
+    queue *queue;    /* NULL if this host shares no pool */
+    uint64_t eager_limit;
+    unsigned idle_polls;
+    cxl_network network;
+    uint64_t network_bytes;
+    uint64_t windows[CXL_WINDOW_OUTCOMES]; /* counted by each window's rank 0 */
+} cxl_state;
+
+extern cxl_state cxl;
+
+/* Never NULL: ends the job if memory is short. Zeroed; for MPL_free(). */
+void *cxl_allocate(size_t count, size_t size);
+
+/* Prints the cause and ends the job, from one rank. */
+_Noreturn void cxl_abort(const cause *why);
+
+/* During MPI_Init, on all ranks: rank 0 prints the cause, if there is one, and all exit. */
+_Noreturn void cxl_refuse(const cause *why);
+
+/* --- pools.c --- */
+
+/* Collective. Finds the pools, proves who shares them, and leases space for the queues. `problems`
+ * gets, for each host, why it does not use a pool that it might have, or empty text. Fails the job
+ * if `bad_setting` is not empty on some rank. */
+void cxl_open_pools(const cause *bad_setting, cause *problems);
+void cxl_close_pools(void);
+
+/* The first pool that all members of an intracommunicator share, or NULL. All get the same. */
+cxl_pool *cxl_pool_of(MPIR_Comm *comm);
+
+/* --- routes.c --- */
+
+/* Collective. Chooses each peer's route and opens the queues. Warns of the problems, or fails the
+ * job if it needs a network and may not use one. True if any two hosts need the network. */
+bool cxl_open_routes(const cause *problems);
+void cxl_close_routes(void);
+
+bool cxl_hosts_share(const cxl_pool *pool, int a, int b);
+cxl_route cxl_route_between(int a, int b);
+
+/* A member's rank in MPI_COMM_WORLD, or -1 if it belongs to another job. */
+static inline int cxl_world_rank(MPIR_Comm *comm, int rank)
+{
+    int world_rank = 0, table = 0;
+    MPIDIU_comm_rank_to_pid(comm, rank, &world_rank, &table);
+    return table == 0 ? world_rank : -1;
+}
+
+static inline cxl_route cxl_route_to(int world_rank)
+{
+    return world_rank < 0 ? CXL_ROUTE_NETWORK : (cxl_route) cxl.routes[world_rank];
+}
+
+/* --- network.c --- */
+
+bool cxl_choose_network(cause *why);
+bool cxl_network_can_spawn(void);
+
+/* Collective. With `natively`, it will carry the whole job by its own matching and RMA. */
+int cxl_start_network(bool natively);
+
+/* --- progress.c --- */
+
+int cxl_poll(int vci, int blocking);
+
+/* For waits on the pool: makes MPI progress, yields the core when idle, and lets other threads in.
+ * Not for use within a handler of an arriving message. */
+extern const coh_progress cxl_progress;
+
+/* --- report.c --- */
+
+bool cxl_report_check(cause *why);
+void cxl_report_routes(void);
+
+/* Collective. */
+int cxl_report_traffic(void);
+
+/* --- send.c and receive.c --- */
+
+void cxl_message_sent(void *context, queue_message *message);
+bool cxl_piece_arrived(void *context, const queue_piece *piece);
+
+/* Tells senders whether unmatched messages have used up their allowance here. */
+void cxl_review_unmatched(void);
+
+/* --- Each of these enters its file's functions in the netmod's tables. --- */
+
+void cxl_enter_network(cxl_table *table);
+void cxl_enter_counters(cxl_table *table, cxl_native_table *native);
+void cxl_enter_sends(cxl_table *table, cxl_native_table *native);
+void cxl_enter_receives(cxl_table *table, cxl_native_table *native);
+void cxl_enter_windows(cxl_table *table, cxl_native_table *native);
+
+/* --- Buffers --- */
+
+typedef struct {
+    uint64_t size;
+    bool contiguous;
+    MPI_Aint start; /* of a contiguous type's data, from the buffer's address */
+} cxl_layout;
+
+static inline cxl_layout cxl_layout_of(MPI_Aint count, MPI_Datatype type)
+{
+    if (count == 0)
+        return (cxl_layout){ 0, true, 0 };
+    if (HANDLE_IS_BUILTIN(type))
+        return (cxl_layout){ count * MPIR_Datatype_get_basic_size(type), true, 0 };
+    MPIR_Datatype *derived = NULL;
+    MPIR_Datatype_get_ptr(type, derived);
+    return (cxl_layout){ count * derived->size, derived->is_contig || derived->size == 0,
+                         derived->true_lb };
+}
+
+#endif
