@@ -1,0 +1,231 @@
+/* The steps that all calls share: the opening round, and the turns of long calls. */
+#include "coll/team.h"
+
+/* Posted by a host whose own ranks disagree. No call has these terms. */
+enum { DISAGREED = 0 };
+
+/* A look at the pool takes less time than the progress callback, which would delay the next. */
+enum { LOOKS_BETWEEN_CALLBACKS = 16 };
+
+static const coll_method *const methods[] = { [COLL_BARRIER] = NULL,
+                                              [COLL_BROADCAST] = &coll_broadcast,
+                                              [COLL_REDUCE] = &coll_reduce,
+                                              [COLL_ALLREDUCE] = &coll_reduce,
+                                              [COLL_ALLGATHER] = &coll_allgather,
+                                              [COLL_ALLTOALL] = &coll_alltoall };
+
+/* A hash of what the ranks must agree on. Only a long call is cut up by its elements. */
+static uint64_t terms_of(const coll_call *call)
+{
+    const uint64_t parts[] = { call->size, call->root, call->is_short ? 0 : call->element };
+    uint64_t hash = call->kind;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        hash = ((hash ^ hash >> 32) + parts[i] + 1) * 0x9e3779b97f4a7c15U;
+    return hash >> (64 - COLL_TERMS_BITS) | 1;
+}
+
+/* Calls that let a rank run ahead leave slots free, so that one which nobody waits for can be
+ * posted as it starts, however far behind the other ranks are. */
+static size_t reach_of(const coll_team *team, const coll_call *call)
+{
+    size_t slots = team->opening.shape.slots;
+    if (!call->finished)
+        return slots / 2;
+    return call->kind == COLL_BROADCAST || call->kind == COLL_REDUCE ? slots / 4 * 3 : slots;
+}
+
+static bool neighbours_agree(const coll_team *team, const coll_call *call)
+{
+    for (size_t local = 0; team->locals > 1 && local < team->locals; local++)
+        if (coll_entry_of(team, call, local)->terms != call->terms)
+            return false;
+    return true;
+}
+
+static void post_for_host(coll_team *team, coll_call *call, uint64_t terms)
+{
+    coll_bytes merged = { NULL, 0 };
+    if (terms != DISAGREED && call->is_short && call->size > 0)
+        merged = methods[call->kind]->merge(team, call);
+    coll_lane_publish(&team->opening, call->round, terms, merged.data, merged.size);
+}
+
+static void contribute(coll_team *team, coll_call *call, size_t staged)
+{
+    call->terms = terms_of(call);
+    if (team->locals > 1) {
+        coll_entry *entry = coll_entry_of(team, call, team->local);
+        entry->terms = call->terms;
+        if (call->is_short && staged > 0)
+            memcpy(entry->data, call->send, staged);
+    }
+    if (coll_lane_arrive(&team->opening, call->round, COLL_GIVEN))
+        post_for_host(team, call, neighbours_agree(team, call) ? call->terms : DISAGREED);
+}
+
+/* Sets `is_short` by the size, which in a broadcast is the root's. Returns the bytes to stage. */
+static size_t classify(const coll_team *team, coll_call *call)
+{
+    const coll_method *method = methods[call->kind];
+    size_t staged = 0;
+    call->is_short = !method || method->is_short(team, call, &staged);
+    return staged;
+}
+
+static void end_opening(coll_call *call, coll_outcome if_short)
+{
+    call->step = COLL_OPENED;
+    if (call->is_short)
+        call->outcome = if_short;
+}
+
+static coll_outcome outcome_of(const coll_call *call)
+{
+    if (call->kind != COLL_BROADCAST || call->terms == call->size)
+        return COLL_DONE;
+    return call->terms > call->size ? COLL_TRUNCATED : COLL_MISMATCH;
+}
+
+static bool enter(coll_team *team, coll_call *call)
+{
+    bool is_root = call->root == team->rank;
+    if (call->kind == COLL_BROADCAST && !is_root) {
+        call->step = COLL_HEARING;
+        return true;
+    }
+    if (!coll_lane_has_room(&team->opening, call->round, reach_of(team, call)))
+        return false;
+    call->step = COLL_HEARING;
+    call->terms = call->size;
+    size_t staged = classify(team, call);
+    if (call->kind == COLL_BROADCAST)
+        post_for_host(team, call, call->terms);
+    else
+        contribute(team, call, staged);
+    if (call->kind == COLL_BROADCAST || (call->kind == COLL_REDUCE && !is_root && call->is_short))
+        end_opening(call, COLL_DONE);
+    return true;
+}
+
+/* On a disagreement every rank ends the call here, whatever its own size was. */
+static bool hear(coll_team *team, coll_call *call)
+{
+    bool from_root = call->kind == COLL_BROADCAST;
+    size_t first = from_root ? team->host_of[call->root] : 0;
+    size_t end = from_root ? first + 1 : team->hosts;
+    if (!coll_lane_heard(&team->opening, call->round, first, end))
+        return false;
+    if (from_root) {
+        call->terms = coll_lane_terms(&team->opening, call->round, first);
+        classify(team, call);
+    }
+    for (size_t host = first; host < end; host++) {
+        if (coll_lane_terms(&team->opening, call->round, host) != call->terms) {
+            call->is_short = true;
+            end_opening(call, COLL_MISMATCH);
+            return true;
+        }
+    }
+    if (call->is_short && call->size > 0)
+        methods[call->kind]->take(team, call);
+    end_opening(call, outcome_of(call));
+    return true;
+}
+
+static bool stream(coll_team *team, coll_call *call)
+{
+    const coll_method *method = methods[call->kind];
+    size_t chunks = method->chunks(team, call);
+    bool moved = false;
+    if (team->flow.call != call)
+        team->flow = (coll_flow){ .call = call,
+                                  .first_chunk = team->chunks.retired,
+                                  .first_result = team->results.retired };
+    while (team->flow.taken < chunks && method->stream(team, call))
+        moved = true;
+    if (team->flow.taken == chunks) {
+        team->flow.call = NULL;
+        call->outcome = outcome_of(call);
+    }
+    return moved;
+}
+
+static void retire_openings_before(coll_team *team, uint64_t round)
+{
+    while (team->opening.retired < round)
+        coll_lane_retire(&team->opening);
+}
+
+static void unlink_call(coll_team *team, coll_call **link)
+{
+    coll_call *call = *link;
+    *link = call->next;
+    if (!call->next)
+        team->last = link;
+    if (call->finished)
+        call->finished(call);
+}
+
+/* Calls finish in any order, but opening rounds retire in order, and long calls go one by one. */
+static bool advance_calls(coll_team *team)
+{
+    bool moved = false, all_opened = true, has_turn = true;
+    coll_call **link = &team->calls;
+    for (coll_call *call = *link; call; call = *link) {
+        if (all_opened)
+            retire_openings_before(team, call->round);
+        if (call->round >= team->opening.retired + team->opening.shape.slots)
+            return moved;
+        moved |= call->step == COLL_ENTERING && enter(team, call);
+        moved |= call->step == COLL_HEARING && hear(team, call);
+        all_opened &= call->step == COLL_OPENED;
+        if (call->step == COLL_OPENED && !call->is_short && has_turn)
+            moved |= stream(team, call);
+        if (call->outcome != COLL_PENDING) {
+            unlink_call(team, link);
+        } else {
+            has_turn &= call->is_short;
+            link = &call->next;
+        }
+    }
+    if (all_opened)
+        retire_openings_before(team, team->started);
+    return moved;
+}
+
+/* A call that another thread starts during a callback is reached by the pass that is under way. */
+bool coll_advance(coll_team *team)
+{
+    if (team->advancing)
+        return false;
+    team->advancing = true;
+    bool moved = advance_calls(team);
+    team->advancing = false;
+    return moved;
+}
+
+void coll_start(coll_team *team, coll_call *call)
+{
+    call->outcome = COLL_PENDING;
+    call->next = NULL;
+    call->round = team->started++;
+    call->step = COLL_ENTERING;
+    call->is_short = false; /* until it is known, later calls leave it its turn */
+    *team->last = call;
+    team->last = &call->next;
+    coll_advance(team);
+}
+
+coll_outcome coll_run(coll_team *team, coll_call *call, coh_progress progress)
+{
+    coll_start(team, call);
+    for (unsigned looks = 1; call->outcome == COLL_PENDING; looks++) {
+        if (looks % LOOKS_BETWEEN_CALLBACKS == 0)
+            progress.call(progress.context);
+        else if (team->opening.view->mode == COH_HARDWARE)
+            cpu_relax();
+        if (coll_advance(team))
+            looks = 0;
+    }
+    return call->outcome;
+}

@@ -1,0 +1,269 @@
+/* Reduce and allreduce. The order of the operands depends only on where the ranks are, so the bits
+ * are the same on every rank, whoever arrives last, and in short and long calls alike.
+ *
+ * Short: a host's last arriver combines its ranks' data, and each receiver combines the hosts'.
+ * Long: each chunk is cut into slices. A host's ranks combine a slice each of their own data; then
+ * every rank combines one slice over the hosts; then the receivers collect the slices. */
+#include "coll/team.h"
+
+/* A rank that waits for a reduction combines no more than this alone. */
+enum { MOST_ALONE = 32 << 10 };
+
+typedef struct {
+    size_t start, end;
+} range;
+
+/* The least number of bytes that is whole elements and whole lines. */
+static size_t granule_of(size_t element)
+{
+    return element * (COH_LINE / coll_min(element & -element, COH_LINE));
+}
+
+bool coll_can_reduce(const coll_team *team, size_t element, bool commutative)
+{
+    size_t most = team->results.shape.cell;
+    return element > 0 && element <= most && granule_of(element) <= most &&
+           (commutative || team->in_order);
+}
+
+static bool receives(const coll_team *team, const coll_call *call)
+{
+    return call->kind == COLL_ALLREDUCE || call->root == team->rank;
+}
+
+/* Leaves the result in the last rank's stage. `skip` leads from a stage to the data. */
+static const uint8_t *fold_locals(const coll_lane *lane, coll_call *call, uint64_t round,
+                                  size_t skip, size_t size)
+{
+    uint8_t *result = coll_stage_of(lane, round, lane->locals - 1) + skip;
+    for (size_t local = lane->locals - 1; local-- > 0;)
+        call->combine(call, coll_stage_of(lane, round, local) + skip, result, size / call->element);
+    return result;
+}
+
+/* The other hosts' operands lie `stride` apart from `theirs`, which is where host 0's would be. */
+typedef struct {
+    const uint8_t *own, *theirs;
+    size_t stride, size;
+} operands;
+
+static void fold_hosts(coll_team *team, coll_call *call, operands from, uint8_t *result)
+{
+    size_t last = team->hosts - 1;
+    if (from.own == result && team->host != last)
+        from.own = memcpy(team->scratch, from.own, from.size);
+    for (size_t host = team->hosts; host-- > 0;) {
+        const uint8_t *operand = host == team->host ? from.own : from.theirs + host * from.stride;
+        if (host != last)
+            call->combine(call, operand, result, from.size / call->element);
+        else if (operand != result)
+            memcpy(result, operand, from.size);
+    }
+}
+
+static size_t cell_stride(const coll_lane *lane)
+{
+    return lane->shape.slots * lane->shape.cell;
+}
+
+static bool is_short(const coll_team *team, const coll_call *call, size_t *staged)
+{
+    *staged = call->size;
+    return call->size <= team->entry_size &&
+           (call->finished || call->size * coll_max(team->hosts, team->most_locals) <= MOST_ALONE);
+}
+
+static coll_bytes merge(coll_team *team, coll_call *call)
+{
+    bool only_reader = call->kind == COLL_REDUCE && team->host_of[call->root] == team->host;
+    if (team->locals > 1)
+        fold_locals(&team->opening, call, call->round, offsetof(coll_entry, data), call->size);
+    return (coll_bytes){ coll_sent_by(team, call, team->locals - 1), only_reader ? 0 : call->size };
+}
+
+static void take(coll_team *team, coll_call *call)
+{
+    const coll_lane *lane = &team->opening;
+    size_t in_cell = coll_in_cell(call->size);
+    coll_lane_acquire(lane, call->round, 0, team->hosts, coll_same_size, &in_cell);
+    fold_hosts(team, call,
+               (operands){ .own = coll_sent_by(team, call, team->locals - 1),
+                           .theirs = coll_data_of(lane, call->round, 0, call->size),
+                           .stride = in_cell ? cell_stride(lane) : sizeof(coll_notice),
+                           .size = call->size },
+               call->receive);
+}
+
+/* One chunk of a long call. Its ranges count from the chunk's start. */
+typedef struct {
+    size_t offset, size, granule, hosts;
+} piece;
+
+/* Each host's slice of a chunk fits a cell of the results. */
+static size_t chunk_size(const coll_team *team, size_t granule)
+{
+    return granule *
+           coll_min(team->chunk_size / granule, team->hosts * (team->results.shape.cell / granule));
+}
+
+static size_t chunks(const coll_team *team, const coll_call *call)
+{
+    return coll_pieces(call->size, chunk_size(team, granule_of(call->element)));
+}
+
+static piece piece_of(const coll_team *team, const coll_call *call, size_t chunk)
+{
+    size_t granule = granule_of(call->element), size = chunk_size(team, granule);
+    return (piece){ chunk * size, coll_min(size, call->size - chunk * size), granule, team->hosts };
+}
+
+static range slice_of(range whole, size_t granule, size_t index, size_t count)
+{
+    size_t granules = coll_pieces(whole.end - whole.start, granule);
+    return (range){ coll_min(whole.start + granules * index / count * granule, whole.end),
+                    coll_min(whole.start + granules * (index + 1) / count * granule, whole.end) };
+}
+
+static range host_slice(const piece *p, size_t host)
+{
+    return slice_of((range){ 0, p->size }, p->granule, host, p->hosts);
+}
+
+static size_t host_slice_size(const void *p, size_t host)
+{
+    range slice = host_slice(p, host);
+    return slice.end - slice.start;
+}
+
+/* Where the chunk is once the host's ranks are combined. */
+static const uint8_t *host_data(const coll_team *team, const coll_call *call, const piece *p,
+                                uint64_t round)
+{
+    return team->locals == 1 ? call->send + p->offset
+                             : coll_stage_of(&team->chunks, round, team->locals - 1);
+}
+
+static bool stage_chunk(coll_team *team, coll_call *call)
+{
+    size_t chunk = team->flow.staged;
+    if (chunk == chunks(team, call) || !coll_chunk_has_room(team, chunk))
+        return false;
+    piece p = piece_of(team, call, chunk);
+    uint64_t round = team->flow.first_chunk + chunk;
+    if (team->locals > 1)
+        memcpy(coll_stage_of(&team->chunks, round, team->local), call->send + p.offset, p.size);
+    coll_lane_stage(&team->chunks, round);
+    team->flow.staged++;
+    return true;
+}
+
+static void put_range(const coll_lane *lane, uint64_t round, const uint8_t *data, size_t start,
+                      size_t end)
+{
+    if (start < end)
+        coll_lane_put(lane, round, start, data + start, end - start);
+}
+
+/* The slice that this host will combine stays out of the pool. */
+static bool give_chunk(coll_team *team, coll_call *call)
+{
+    const coll_lane *lane = &team->chunks;
+    size_t chunk = team->flow.given;
+    uint64_t round = team->flow.first_chunk + chunk;
+    if (chunk == team->flow.staged || !coll_lane_staged(lane, round))
+        return false;
+    piece p = piece_of(team, call, chunk);
+    range mine = slice_of((range){ 0, p.size }, p.granule, team->local, team->locals);
+    range kept = host_slice(&p, team->host);
+    if (team->locals > 1 && mine.start < mine.end)
+        fold_locals(lane, call, round, mine.start, mine.end - mine.start);
+    const uint8_t *data = host_data(team, call, &p, round);
+    put_range(lane, round, data, mine.start, coll_min(mine.end, kept.start));
+    put_range(lane, round, data, coll_max(mine.start, kept.end), mine.end);
+    coll_lane_give(lane, round);
+    team->flow.given++;
+    return true;
+}
+
+static void fold_slice(coll_team *team, coll_call *call, size_t chunk)
+{
+    const coll_lane *lane = &team->chunks;
+    uint64_t round = team->flow.first_chunk + chunk;
+    piece p = piece_of(team, call, chunk);
+    range kept = host_slice(&p, team->host);
+    range mine = slice_of(kept, p.granule, team->local, team->locals);
+    size_t size = mine.end - mine.start;
+    if (size == 0)
+        return;
+    for (size_t host = 0; host < team->hosts; host++)
+        if (host != team->host)
+            coh_invalidate(lane->view, coll_cell_of(lane, round, host) + mine.start, size);
+    coh_load_fence(lane->view);
+    uint8_t *result = receives(team, call) ? call->receive + p.offset + mine.start : team->scratch;
+    fold_hosts(team, call,
+               (operands){ .own = host_data(team, call, &p, round) + mine.start,
+                           .theirs = coll_cell_of(lane, round, 0) + mine.start,
+                           .stride = cell_stride(lane),
+                           .size = size },
+               result);
+    if (call->kind == COLL_ALLREDUCE || call->root != team->rank)
+        coll_lane_put(&team->results, team->flow.first_result + chunk, mine.start - kept.start,
+                      result, size);
+}
+
+static bool fold_chunk(coll_team *team, coll_call *call)
+{
+    size_t chunk = team->flow.folded;
+    uint64_t round = team->flow.first_result + chunk;
+    if (!coll_chunk_heard(team, chunk) ||
+        !coll_lane_has_room(&team->results, round, team->results.shape.slots))
+        return false;
+    fold_slice(team, call, chunk);
+    coll_lane_give(&team->results, round);
+    coll_lane_retire(&team->chunks);
+    team->flow.folded++;
+    return true;
+}
+
+/* This rank's own slice is in place already. */
+static void collect(coll_team *team, coll_call *call, const piece *p, uint64_t round)
+{
+    uint8_t *to = call->receive + p->offset;
+    coll_lane_acquire(&team->results, round, 0, team->hosts, host_slice_size, p);
+    for (size_t host = 0; host < team->hosts; host++) {
+        const uint8_t *cell = coll_cell_of(&team->results, round, host);
+        range all = host_slice(p, host), mine = { all.end, all.end };
+        if (host == team->host)
+            mine = slice_of(all, p->granule, team->local, team->locals);
+        memcpy(to + all.start, cell, mine.start - all.start);
+        memcpy(to + mine.end, cell + (mine.end - all.start), all.end - mine.end);
+    }
+}
+
+static bool take_chunk(coll_team *team, coll_call *call)
+{
+    size_t chunk = team->flow.taken;
+    uint64_t round = team->flow.first_result + chunk;
+    if (chunk == team->flow.folded)
+        return false;
+    if (receives(team, call)) {
+        if (!coll_lane_heard(&team->results, round, 0, team->hosts))
+            return false;
+        piece p = piece_of(team, call, chunk);
+        collect(team, call, &p, round);
+    }
+    coll_lane_retire(&team->results);
+    team->flow.taken++;
+    return true;
+}
+
+static bool stream(coll_team *team, coll_call *call)
+{
+    bool moved = stage_chunk(team, call);
+    moved |= give_chunk(team, call);
+    moved |= fold_chunk(team, call);
+    moved |= take_chunk(team, call);
+    return moved;
+}
+
+const coll_method coll_reduce = { is_short, merge, take, chunks, stream };
