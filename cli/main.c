@@ -3,7 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+extern const cli_command cli_format;
+
 static const cli_command *const commands[] = {
+    &cli_format,
     NULL,
 };
 

@@ -15,4 +15,10 @@ typedef struct {
 /* `setting` is auto, off, or a comma-separated list of paths and UUIDs. */
 void dax_discover(const char *setting, const dax_options *options, dax_found *found);
 
+/* Calls `visit` with each path that the setting names or finds, whether or not it holds a pool.
+ * For a UUID that no device has, and for an empty item, `path` is NULL and `problem` says so. */
+typedef void dax_visitor(void *context, const char *path, const cause *problem);
+void dax_each_path(const char *setting, const dax_options *options, dax_visitor *visit,
+                   void *context);
+
 #endif

@@ -45,10 +45,16 @@ typedef enum {
 dax_result dax_object_create(dax_job *job, const char *name, uint64_t size, unsigned holders,
                              dax_object *object, cause *why);
 
+/* The size of the largest object that would fit now, or 0 on failure. */
+uint64_t dax_job_room(dax_job *job);
+
 bool dax_object_find(dax_job *job, const char *name, dax_object *object, cause *why);
 
 /* Called for a host once none of its processes will touch the object again. Drops the host's cached
  * lines of it, and gives up one hold. */
 bool dax_object_release(dax_job *job, const dax_object *object, cause *why);
+
+/* Lists up to `most` jobs that have an object of this name, without joining them. */
+size_t dax_jobs_with_object(dax_pool *pool, const char *name, dax_job_id *ids, size_t most);
 
 #endif

@@ -11,6 +11,10 @@ typedef struct {
     uint8_t id[DAX_UUID_BYTES];   /* stable across reboots */
     uint8_t boot[DAX_UUID_BYTES]; /* new after each one */
     char name[DAX_NAME_BYTES];    /* for messages only */
+    /* These two tell this host's earlier boots from a clone that has its identity. */
+    uint8_t machine[DAX_UUID_BYTES]; /* a digest of the host name and the network hardware */
+    uint64_t booted;                 /* in seconds since 1970 */
+    bool assigned;                   /* the identity is the setting's, not the machine's */
 } dax_host;
 
 /* `host_id` is the setting HOST_ID; when it is NULL or empty, the machine's own identity serves. */
@@ -28,7 +32,8 @@ typedef struct {
 
 typedef struct dax_pool dax_pool;
 
-/* Opens a pool file or DAX device and checks its header. Returns NULL on failure. */
+/* Opens a pool file or DAX device and checks its header. Returns NULL on failure. A forked child
+ * does not inherit the mapping. */
 dax_pool *dax_open(const char *path, const dax_options *options, cause *why);
 void dax_close(dax_pool *pool);
 

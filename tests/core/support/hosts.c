@@ -38,6 +38,16 @@ static void count_conflict(void *context, size_t offset)
     __atomic_fetch_add(&((test_memory *) context)->conflicts, 1, __ATOMIC_RELAXED);
 }
 
+coh_options test_view_options(test_memory *memory, coh_mode mode)
+{
+    return (coh_options){ .mode = mode,
+                          .strict = { .pool_path = memory->path,
+                                      .seed = memory->seed * 4096 + memory->views_opened++,
+                                      .conflict = count_conflict,
+                                      .step = test_yield,
+                                      .context = memory } };
+}
+
 void test_view_open(test_view *view, test_memory *memory, coh_mode mode, unsigned host)
 {
     char name[16];
@@ -47,13 +57,8 @@ void test_view_open(test_view *view, test_memory *memory, coh_mode mode, unsigne
     view->device = mmap(NULL, memory->size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
     assert_ptr_not_equal(view->device, MAP_FAILED);
-    coh_options options = { .mode = mode,
-                            .strict = { .pool_path = memory->path,
-                                        .host = name,
-                                        .seed = memory->seed * 4096 + memory->views_opened++,
-                                        .conflict = count_conflict,
-                                        .step = test_yield,
-                                        .context = memory } };
+    coh_options options = test_view_options(memory, mode);
+    options.strict.host = name;
     if (!coh_open(&view->view, view->device, memory->size, &options, &why))
         fail_msg("%s", why.text);
 }

@@ -34,6 +34,9 @@ void test_memory_destroy(test_memory *memory);
 void test_view_open(test_view *view, test_memory *memory, coh_mode mode, unsigned host);
 void test_view_close(test_view *view);
 
+/* The options of such a view, but for the host. */
+coh_options test_view_options(test_memory *memory, coh_mode mode);
+
 /* Runs body(context, 0) to body(context, count - 1) as coroutines, interleaved by the seed, so that
  * a failure repeats. Fails the test if they have not ended after 200 million turns. */
 void test_run_tasks(size_t count, void (*body)(void *context, size_t index), void *context,

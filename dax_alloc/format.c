@@ -1,0 +1,261 @@
+#include "dax_alloc/allocator.h"
+#include "dax_alloc/blank.h"
+#include "dax_alloc/lease.h"
+#include "dax_alloc/size.h"
+#include "dax_alloc/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <time.h>
+#include <unistd.h>
+#include <uuid/uuid.h>
+
+enum { BYTES_PER_OBJECT_SLOT = 8192, FEWEST_OBJECT_SLOTS = 512, MOST_OBJECT_SLOTS = 16384 };
+enum { ROUNDS = 3 };
+
+typedef struct {
+    const dax_format_options *format;
+    const dax_options *options;
+    dax_device device;
+    dax_header wanted;
+    dax_content content; /* what was there at the start, */
+    dax_header found;    /* and its header */
+} formatter;
+
+static bool choose_size(const formatter *f, uint64_t *size, cause *why)
+{
+    const dax_facts *facts = &f->device.facts;
+    uint64_t asked = f->format->size > 0 ? f->format->size : facts->size;
+    *size = asked / facts->alignment * facts->alignment;
+    if (!dax_is_file(facts) && asked > facts->size)
+        return FAIL(why, "%s has %" PRIu64 " bytes (%s), too few for a pool of %" PRIu64,
+                    f->device.path, facts->size, size_format(facts->size).text, asked);
+    if (*size < DAX_MIN_POOL_BYTES)
+        return FAIL(why,
+                    "%" PRIu64 " bytes are too small for a pool: it needs at least %s, in units "
+                    "of %s on %s; give a larger size",
+                    asked, size_format(DAX_MIN_POOL_BYTES).text, size_format(facts->alignment).text,
+                    f->device.path);
+    return true;
+}
+
+static bool plan(formatter *f, cause *why)
+{
+    const dax_format_options *format = f->format;
+    unsigned hosts = format->hosts > 0 ? format->hosts : DAX_DEFAULT_HOSTS;
+    dax_header *header = &f->wanted;
+    *header = (dax_header){ .magic = DAX_MAGIC,
+                            .version = DAX_VERSION,
+                            .job_cap = format->job_cap,
+                            .created = (uint64_t) time(NULL),
+                            .mode = format->mode,
+                            .seats = hosts + DAX_SPARE_SEATS };
+    if (hosts > DAX_MAX_HOSTS)
+        return FAIL(why, "a pool serves at most %d hosts, not %u", DAX_MAX_HOSTS, hosts);
+    if (format->job_cap > 0 && format->job_cap < DAX_PAGE)
+        return FAIL(why, "a job cap of %s leaves no room: space comes in units of %s",
+                    size_format(format->job_cap).text, size_format(DAX_PAGE).text);
+    if (format->mode == COH_STRICT && !dax_is_file(&f->device.facts))
+        return FAIL(why, "strict mode needs a pool file, and %s is a device", f->device.path);
+    if (!choose_size(f, &header->size, why))
+        return false;
+
+    uint64_t slots = header->size / BYTES_PER_OBJECT_SLOT;
+    slots = slots < FEWEST_OBJECT_SLOTS ? FEWEST_OBJECT_SLOTS : slots;
+    header->object_slots = slots > MOST_OBJECT_SLOTS ? MOST_OBJECT_SLOTS : (uint32_t) slots;
+    header->data_offset = coh_round_up(dax_layout_of(header).end, DAX_PAGE);
+    if (header->data_offset >= header->size)
+        return FAIL(why, "a pool of %s is too small for the tables of %u hosts, which take %s",
+                    size_format(header->size).text, hosts, size_format(header->data_offset).text);
+    uuid_generate_random(header->uuid);
+    header->checksum = dax_header_checksum(header);
+    return true;
+}
+
+static bool is_as_wanted(const formatter *f, const dax_header *header)
+{
+    return header->size == f->wanted.size && header->mode == f->wanted.mode &&
+           header->job_cap == f->wanted.job_cap && header->seats == f->wanted.seats;
+}
+
+/* What another host has done since the start. */
+static bool is_new_pool(const formatter *f, dax_header *header)
+{
+    cause ignored;
+    return dax_inspect(&f->device, header, &ignored) == DAX_IS_POOL &&
+           (f->content != DAX_IS_POOL || memcmp(header->uuid, f->found.uuid, DAX_UUID_BYTES) != 0);
+}
+
+static bool is_overtaken(const formatter *f)
+{
+    dax_header header;
+    cause ignored;
+    return dax_inspect(&f->device, &header, &ignored) == DAX_IS_UNFINISHED ||
+           is_new_pool(f, &header);
+}
+
+static bool has_no_jobs(const dax_pool *pool, const dax_snapshot *snapshot, cause *why)
+{
+    int jobs = 0, seat = 0;
+    for (int job = 0; job < DAX_JOB_SLOTS; job++)
+        jobs += dax_value(snapshot->jobs[job].seal) != 0;
+    if (jobs == 0)
+        return true;
+    while (seat + 1 < snapshot->seat_count && !dax_seat_has_leases(snapshot, seat))
+        seat++;
+    return FAIL(
+        why, "%s holds a pool with %d live job%s, on host %s among any others; see 'cxlmpi jobs'",
+        dax_path(pool), jobs, jobs == 1 ? "" : "s", snapshot->seats[seat].record.name);
+}
+
+/* Checks that the old pool has no job. With `retire` it also ends it, before one can start. */
+static bool is_idle(const formatter *f, bool retire, cause *why)
+{
+    dax_pool *pool = dax_open(f->device.path, f->options, why);
+    dax_snapshot *snapshot = NULL;
+    if (pool && dax_lease_reclaim(pool, why))
+        snapshot = dax_allocator_enter(pool, why);
+    bool idle = snapshot && has_no_jobs(pool, snapshot, why);
+    if (idle && retire && memcmp(dax_uuid(pool), f->found.uuid, DAX_UUID_BYTES) == 0)
+        dax_tables_mark(&pool->tables, DAX_UNFINISHED);
+    if (snapshot)
+        dax_allocator_exit(pool, snapshot);
+    dax_close(pool);
+    return idle;
+}
+
+/* Lines that killed jobs left in this host's cache would otherwise land in the new pool. */
+static void drop_old_lines(const formatter *f)
+{
+    cause ignored;
+    dax_pool *pool = dax_open(f->device.path, f->options, &ignored);
+    dax_snapshot *snapshot = pool ? dax_look(pool, DAX_WITH_OBJECTS, &ignored) : NULL;
+    for (int job = 0; snapshot && job < DAX_JOB_SLOTS; job++)
+        if (dax_value(snapshot->jobs[job].seal) != 0)
+            dax_drop_lines(pool, snapshot, job);
+    dax_snapshot_free(snapshot);
+    dax_close(pool);
+}
+
+static void write_pool(const dax_tables *tables)
+{
+    const coh_view *view = &tables->view;
+    dax_header header = tables->header;
+    header.magic = DAX_UNFINISHED;
+    dax_tables_mark(tables, DAX_UNFINISHED);
+    dax_tables_clear(tables);
+    coh_zero(view, view->base + sizeof header, DAX_FORMAT_SPLITTER - sizeof header);
+    coh_stream(view, view->base, &header, sizeof header);
+    coh_store_fence(view);
+    dax_tables_mark(tables, DAX_MAGIC);
+}
+
+static dax_format_result adopt(const formatter *f, const dax_header *header, cause *why)
+{
+    if (is_as_wanted(f, header))
+        return DAX_KEPT;
+    cause_set(why, "another host has just formatted %s with other settings; see 'cxlmpi info'",
+              f->device.path);
+    return DAX_FORMAT_FAILED;
+}
+
+/* The splitter's winner formats, and the others wait for its pool. If none comes, the winner was
+ * killed or there was none, and they try again. */
+static dax_format_result race(const formatter *f, const dax_tables *tables, cause *why)
+{
+    const coh_view *view = &tables->view;
+    dax_splitter *splitter = (dax_splitter *) (view->base + DAX_FORMAT_SPLITTER);
+    dax_header header;
+    uint64_t unique;
+    if (!dax_random(&unique, sizeof unique, why))
+        return DAX_FORMAT_FAILED;
+    for (int round = 0; round < ROUNDS; round++) {
+        if (dax_splitter_enter(view, splitter, dax_token(unique + (uint64_t) round))) {
+            bool late = is_new_pool(f, &header);
+            if (!late)
+                write_pool(tables);
+            dax_splitter_exit(view, splitter);
+            return late ? adopt(f, &header, why) : DAX_FORMATTED;
+        }
+        /* Waits of different lengths keep the losers from all starting again at once. */
+        dax_options patience = *f->options;
+        patience.lock_seconds *= 1 + (double) (unique >> 56) / 256;
+        uint64_t door = dax_splitter_door(view, splitter);
+        dax_wait wait = dax_wait_begin(&patience);
+        while (!is_new_pool(f, &header) && dax_wait_more(&wait))
+            continue;
+        if (is_new_pool(f, &header))
+            return adopt(f, &header, why);
+        if (door != 0 && dax_splitter_door(view, splitter) == door)
+            dax_splitter_exit(view, splitter);
+    }
+    cause_set(why, "other hosts keep starting to format %s; try again", f->device.path);
+    return DAX_FORMAT_FAILED;
+}
+
+static dax_format_result format_device(formatter *f, cause *why)
+{
+    dax_tables tables;
+    dax_options options = *f->options;
+    bool force = f->format->force;
+    f->content = dax_inspect(&f->device, &f->found, why);
+    if (!force && f->content == DAX_IS_UNUSABLE)
+        return DAX_REFUSED;
+    if (!force && f->content == DAX_IS_NO_POOL && !dax_is_blank(&f->device, f->format, why) &&
+        !is_overtaken(f))
+        return DAX_REFUSED;
+    if (!plan(f, why))
+        return DAX_FORMAT_FAILED;
+    bool replaces = !force && f->content == DAX_IS_POOL;
+    if (replaces && !is_idle(f, false, why) && !is_overtaken(f))
+        return DAX_REFUSED;
+    if (replaces && is_as_wanted(f, &f->found) && !is_overtaken(f))
+        return DAX_KEPT;
+
+    if (!dax_device_map(&f->device, f->wanted.size, why))
+        return DAX_FORMAT_FAILED;
+    if (replaces && !is_idle(f, true, why) && !is_overtaken(f))
+        return DAX_REFUSED;
+    if (force && f->content == DAX_IS_POOL)
+        drop_old_lines(f);
+    if (options.as_formatted || !dax_is_file(&f->device.facts))
+        options.coherence.mode = COH_SOFTWARE;
+    if (!dax_tables_open(&tables, f->device.direct.base, f->device.path, &f->wanted, &options, why))
+        return DAX_FORMAT_FAILED;
+    dax_format_result result = race(f, &tables, why);
+    dax_tables_close(&tables);
+    return result;
+}
+
+/* Only the owner may use a new file, since whoever can open a pool can read every job. */
+static bool create_if_missing(const char *path, uint64_t size, bool *created, cause *why)
+{
+    if (access(path, F_OK) == 0 || errno != ENOENT)
+        return true;
+    if (strncmp(path, "/dev/dax", strlen("/dev/dax")) == 0)
+        return FAIL(why, "%s does not exist; 'cxlmpi info' lists this host's devices", path);
+    if (size == 0)
+        return FAIL(why, "%s does not exist; give a size to make it a pool file", path);
+    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    *created = file >= 0;
+    if (*created)
+        close(file);
+    return *created || errno == EEXIST || FAIL(why, "cannot make %s: %s", path, strerror(errno));
+}
+
+dax_format_result dax_format(const char *path, const dax_format_options *format,
+                             const dax_options *options, cause *why)
+{
+    formatter f = { .format = format, .options = options };
+    dax_format_result result = DAX_FORMAT_FAILED;
+    bool created = false;
+    if (!create_if_missing(path, format->size, &created, why))
+        return result;
+    if (dax_device_open(&f.device, path, &options->coherence, why))
+        result = format_device(&f, why);
+    if (created && result == DAX_FORMAT_FAILED && (f.device.file < 0 || !is_overtaken(&f)))
+        unlink(path);
+    dax_device_close(&f.device);
+    return result;
+}

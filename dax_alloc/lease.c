@@ -1,0 +1,73 @@
+#include "dax_alloc/lease.h"
+
+#include "dax_alloc/allocator.h"
+#include "dax_alloc/sweep.h"
+
+bool dax_lease_open(dax_local_lock *lock, const dax_pool *pool, uint64_t key, const dax_job_id *id,
+                    dax_lease_lock which, cause *why)
+{
+    uint64_t name;
+    memcpy(&name, id->bytes, sizeof name);
+    return dax_local_open(lock, &pool->device, key ^ name ^ which, why);
+}
+
+/* Also on a pool that is said to be coherent: a job may have left because it is not. */
+void dax_drop_lines(const dax_pool *pool, const dax_snapshot *snapshot, int job)
+{
+    const coh_view *view = &pool->tables.view;
+    for (size_t i = 0; i < snapshot->object_count; i++) {
+        const dax_object_record *object = &snapshot->objects[i].record;
+        if ((int) object->job == job)
+            coh_invalidate(view, view->base + object->offset, dax_footprint(object->size));
+    }
+    coh_full_fence(view);
+}
+
+/* Dropping the lines takes long for a large job, so it comes before the allocator's lock. */
+static bool let_go(dax_pool *pool, const dax_job_id *id, cause *why)
+{
+    dax_snapshot *snapshot = dax_look(pool, DAX_WITH_OBJECTS, why);
+    if (!snapshot)
+        return false;
+    int job = dax_find_job(snapshot, id);
+    bool leased = dax_has_lease(snapshot, dax_find_seat(snapshot, pool->self.key), job);
+    if (leased)
+        dax_drop_lines(pool, snapshot, job);
+    dax_snapshot_free(snapshot);
+    if (!leased)
+        return true;
+
+    snapshot = dax_allocator_enter(pool, why);
+    if (!snapshot)
+        return false;
+    job = dax_find_job(snapshot, id);
+    if (dax_has_lease(snapshot, pool->seat, job))
+        dax_set_lease(&pool->tables, snapshot, pool->seat, job, false);
+    dax_sweep(&pool->tables, snapshot);
+    dax_allocator_exit(pool, snapshot);
+    return true;
+}
+
+bool dax_lease_end(dax_pool *pool, const dax_job_id *id, cause *why)
+{
+    dax_local_lock alive;
+    if (!dax_lease_open(&alive, pool, pool->self.key, id, DAX_ALIVE, why))
+        return false;
+    bool done = !dax_local_try(&alive, DAX_EXCLUSIVE) || let_go(pool, id, why);
+    dax_local_close(&alive);
+    return done;
+}
+
+bool dax_lease_reclaim(dax_pool *pool, cause *why)
+{
+    dax_snapshot *snapshot = dax_look(pool, DAX_WITHOUT_OBJECTS, why);
+    if (!snapshot)
+        return false;
+    bool done = true;
+    int seat = dax_find_seat(snapshot, pool->self.key);
+    for (int job = 0; done && job < DAX_JOB_SLOTS; job++)
+        if (dax_has_lease(snapshot, seat, job))
+            done = dax_lease_end(pool, &snapshot->jobs[job].id, why);
+    dax_snapshot_free(snapshot);
+    return done;
+}
