@@ -9,7 +9,7 @@ enum { CLI_OK, CLI_FAILED, CLI_USAGE };
 
 typedef struct {
     const char *name;
-    const char *summary;  /* for the list of commands */
+    const char *summary;  /* for the list of commands; NULL keeps it off that list */
     const char *synopsis; /* what follows "usage: cxlmpi NAME " */
     const char *help;     /* the rest of --help */
     /* argv[0] is the command's name. Returns the exit status. */

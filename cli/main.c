@@ -1,4 +1,5 @@
-#include "cli/command.h"
+#include "cli/check.h"
+#include "cli/run.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -6,8 +7,7 @@
 extern const cli_command cli_format;
 
 static const cli_command *const commands[] = {
-    &cli_format,
-    NULL,
+    &cli_run, &cli_format, &cli_check, &cli_run_host, &cli_run_rank, NULL,
 };
 
 static void print_help(FILE *out)
@@ -17,7 +17,8 @@ static void print_help(FILE *out)
           "Runs MPI programs on emulated hosts, and looks after shared CXL pools.\n\n",
           out);
     for (const cli_command *const *command = commands; *command; command++)
-        fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
+        if ((*command)->summary)
+            fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
     fputs("\n'cxlmpi COMMAND --help' lists a command's options.\n", out);
 }
 

@@ -20,7 +20,7 @@ size_t coh_probe_size(size_t hosts)
     return sizeof(probe_area) + hosts * sizeof(probe_host);
 }
 
-uint64_t probe_now_ns(void)
+uint64_t coh_probe_now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -45,8 +45,8 @@ bool probe_await(const coh_probe *probe, const coh_view *through, const probe_si
             continue;
         }
         if (look == SPINS)
-            start = probe_now_ns();
-        uint64_t waited = probe_now_ns() - start;
+            start = coh_probe_now_ns();
+        uint64_t waited = coh_probe_now_ns() - start;
         if ((double) waited > probe->seconds * 1e9)
             return FAIL(why, "host %zu of %zu did not answer through the pool within %g s", host,
                         probe->hosts, probe->seconds);

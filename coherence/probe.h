@@ -26,6 +26,9 @@ bool coh_probe_hardware(coh_probe *probe, cause *why);
 
 /* The rest serves `cxlmpi check`. */
 
+/* The clock that bounds the waits. */
+uint64_t coh_probe_now_ns(void);
+
 /* A barrier, after which coh_probe_value() gives what each host passed, until the next call. */
 bool coh_probe_exchange(coh_probe *probe, uint64_t value, cause *why);
 uint64_t coh_probe_value(const coh_probe *probe, size_t host);

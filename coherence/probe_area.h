@@ -31,8 +31,6 @@ static inline probe_host *probe_part(const coh_probe *probe, size_t host)
     return &((probe_area *) probe->area)->hosts[host];
 }
 
-uint64_t probe_now_ns(void);
-
 /* A word that differs for each step, host and place. */
 uint64_t probe_pattern(const coh_probe *probe, uint64_t step, size_t host, size_t place);
 

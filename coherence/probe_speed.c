@@ -24,14 +24,14 @@ static void raise_flag(const coh_probe *probe, const coh_view *through, probe_si
 static bool ping(const coh_probe *probe, const coh_view *through, size_t partner,
                  uint64_t *latency_ns, cause *why)
 {
-    uint64_t times[MOST_TRIPS], trips = 0, start = probe_now_ns(), now = start;
+    uint64_t times[MOST_TRIPS], trips = 0, start = coh_probe_now_ns(), now = start;
     for (bool last = false; !last; trips++) {
         uint64_t count = probe->step * MOST_TRIPS + trips, before = now;
         last = trips + 1 == MOST_TRIPS || now - start > PINGING_NS;
         raise_flag(probe, through, &probe_part(probe, probe->host)->ping, count, last);
         if (!probe_await(probe, through, &probe_part(probe, partner)->pong, count, partner, why))
             return false;
-        now = probe_now_ns();
+        now = coh_probe_now_ns();
         times[trips] = now - before;
     }
     qsort(times, trips, sizeof *times, by_size);
@@ -54,7 +54,7 @@ static bool pong(const coh_probe *probe, const coh_view *through, size_t partner
 
 static void keep_best_rate(uint64_t *best, size_t size, uint64_t start)
 {
-    uint64_t rate = (uint64_t) ((double) size * 1e9 / (double) (probe_now_ns() - start + 1));
+    uint64_t rate = (uint64_t) ((double) size * 1e9 / (double) (coh_probe_now_ns() - start + 1));
     if (rate > *best)
         *best = rate;
 }
@@ -74,7 +74,7 @@ static bool copy_once(coh_probe *probe, const transfer *copy, size_t writer, cau
     if (probe->host == writer) {
         for (size_t i = 0; i < words; i++)
             copy->own[i] = probe_pattern(probe, step, writer, i);
-        uint64_t start = probe_now_ns();
+        uint64_t start = coh_probe_now_ns();
         coh_stream(copy->view, copy->shared, copy->own, copy->size);
         coh_store_fence(copy->view);
         keep_best_rate(&copy->speed->write_bytes_per_second, copy->size, start);
@@ -82,7 +82,7 @@ static bool copy_once(coh_probe *probe, const transfer *copy, size_t writer, cau
     if (!coh_probe_exchange(probe, 0, why))
         return false;
     if (probe->host == (writer + 1) % probe->hosts) {
-        uint64_t start = probe_now_ns();
+        uint64_t start = coh_probe_now_ns();
         coh_acquire(copy->view, copy->shared, copy->size);
         memcpy(copy->own, copy->shared, copy->size);
         keep_best_rate(&copy->speed->read_bytes_per_second, copy->size, start);

@@ -1,0 +1,154 @@
+#include "cli/check.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <uuid/uuid.h>
+
+/* With fewer, the hosts hardly ran at the same moment. */
+enum { CONVINCING_CONTENTION = 100 };
+
+static const char *const flush_words[] = { "safe", "missing", "unsafe", "faults" };
+
+static const char *mode_of(const check_meeting *meeting)
+{
+    return coh_mode_names[dax_view(meeting->pool)->mode];
+}
+
+static int by_name(const void *a, const void *b, void *meeting)
+{
+    char(*names)[DAX_NAME_BYTES] = ((check_meeting *) meeting)->names;
+    return strverscmp(names[*(const size_t *) a], names[*(const size_t *) b]);
+}
+
+static void sort_hosts(const check_meeting *meeting, size_t order[CHECK_MAX_HOSTS])
+{
+    for (size_t host = 0; host < meeting->hosts; host++)
+        order[host] = host;
+    qsort_r(order, meeting->hosts, sizeof *order, by_name, (void *) meeting);
+}
+
+static const char *partner_of(const check_meeting *meeting, size_t host)
+{
+    return meeting->names[(host + 1) % meeting->hosts];
+}
+
+static void print_atomics(const check_findings *findings)
+{
+    const coh_probe_updates *updates = &findings->updates;
+    if (!check_is_coherent(findings))
+        puts("atomics    no: they need coherent memory");
+    else
+        printf("atomics    %s: %" PRIu64 " of %" PRIu64 " updates were lost%s\n",
+               updates->lost ? "no" : "yes", updates->lost, updates->made,
+               updates->lost == 0 && updates->contended < CONVINCING_CONTENTION
+                   ? ", but the hosts seldom ran at the same moment"
+                   : "");
+}
+
+static void print_speeds(const check_meeting *meeting, const check_findings *findings)
+{
+    size_t order[CHECK_MAX_HOSTS];
+    int width = (int) strlen("partner");
+    sort_hosts(meeting, order);
+    for (size_t host = 0; host < meeting->hosts; host++)
+        if ((int) strlen(meeting->names[host]) > width)
+            width = (int) strlen(meeting->names[host]);
+    printf("\nSpeed in %s mode:\n%-*s  %-*s  latency us  write MB/s   read MB/s\n",
+           coh_mode_names[findings->measured_in], width, "host", width, "partner");
+    for (size_t i = 0; i < meeting->hosts; i++) {
+        const coh_probe_speed *speed = &findings->speeds[order[i]];
+        printf("%-*s  %-*s  %10.2f  %10.0f  %10.0f\n", width, meeting->names[order[i]], width,
+               partner_of(meeting, order[i]), (double) speed->latency_ns / 1e3,
+               (double) speed->write_bytes_per_second / 1e6,
+               (double) speed->read_bytes_per_second / 1e6);
+    }
+}
+
+void check_print_text(const check_meeting *meeting, const check_findings *findings)
+{
+    char uuid[UUID_STR_LEN];
+    uuid_unparse(dax_uuid(meeting->pool), uuid);
+    printf("pool       %s (%s), %s mode\n", dax_path(meeting->pool), uuid, mode_of(meeting));
+    if (!findings->shared) {
+        puts("shared     not shown");
+        return;
+    }
+    printf("shared     yes, by %zu hosts\n", meeting->hosts);
+    if (!findings->complete)
+        return;
+    printf("coherent   %s: without flushes, %" PRIu64 " of %" PRIu64 " lines were stale\n",
+           check_is_coherent(findings) ? "yes" : "no", findings->unflushed.stale,
+           findings->unflushed.read);
+    print_atomics(findings);
+    for (coh_flush flush = COH_CLWB; flush <= COH_CLFLUSH; flush++)
+        printf("%-10s %s\n", coh_flush_names[flush], flush_words[findings->flushes[flush]]);
+    print_speeds(meeting, findings);
+    if (!findings->problem.text[0])
+        printf("\nJobs can use this pool in %s mode%s.\n", mode_of(meeting),
+               findings->measured_in == COH_SOFTWARE && check_atomics_hold(findings)
+                   ? ", and it passed the tests for hardware mode too"
+                   : "");
+}
+
+static json_object *add_object(json_object *parent, const char *key)
+{
+    json_object *object = json_object_new_object();
+    json_object_object_add(parent, key, object);
+    return object;
+}
+
+static void add_tests(json_object *document, const check_findings *findings)
+{
+    cli_json_bool(document, "coherent", check_is_coherent(findings));
+    cli_json_bool(document, "atomics", check_atomics_hold(findings));
+    json_object *part = add_object(document, "unflushed_lines");
+    cli_json_count(part, "read", findings->unflushed.read);
+    cli_json_count(part, "stale", findings->unflushed.stale);
+    part = add_object(document, "atomic_updates");
+    cli_json_count(part, "made", findings->updates.made);
+    cli_json_count(part, "contended", findings->updates.contended);
+    cli_json_count(part, "lost", findings->updates.lost);
+    part = add_object(document, "flush");
+    for (coh_flush flush = COH_CLWB; flush <= COH_CLFLUSH; flush++)
+        cli_json_text(part, coh_flush_names[flush], flush_words[findings->flushes[flush]]);
+    cli_json_text(document, "measured_in", coh_mode_names[findings->measured_in]);
+}
+
+static void add_hosts(json_object *array, const check_meeting *meeting,
+                      const check_findings *findings)
+{
+    size_t order[CHECK_MAX_HOSTS];
+    sort_hosts(meeting, order);
+    for (size_t i = 0; i < meeting->hosts; i++) {
+        const coh_probe_speed *speed = &findings->speeds[order[i]];
+        json_object *host = cli_json_append(array);
+        cli_json_text(host, "name", meeting->names[order[i]]);
+        if (!findings->complete)
+            continue;
+        cli_json_text(host, "partner", partner_of(meeting, order[i]));
+        cli_json_count(host, "latency_ns", speed->latency_ns);
+        cli_json_count(host, "write_bytes_per_second", speed->write_bytes_per_second);
+        cli_json_count(host, "read_bytes_per_second", speed->read_bytes_per_second);
+    }
+}
+
+void check_print_json(const check_meeting *meeting, const check_findings *findings)
+{
+    json_object *document = json_object_new_object();
+    bool ok = !findings->problem.text[0];
+    cli_json_bool(document, "ok", ok);
+    cli_json_text(document, "problem", ok ? NULL : findings->problem.text);
+    if (meeting->pool) {
+        char uuid[UUID_STR_LEN];
+        uuid_unparse(dax_uuid(meeting->pool), uuid);
+        cli_json_text(document, "path", dax_path(meeting->pool));
+        cli_json_text(document, "uuid", uuid);
+        cli_json_text(document, "coherence", mode_of(meeting));
+    }
+    cli_json_bool(document, "shared", findings->shared);
+    if (findings->complete)
+        add_tests(document, findings);
+    add_hosts(cli_json_array(document, "hosts"), meeting, findings);
+    cli_json_print(document);
+}

@@ -1,0 +1,263 @@
+#include "cli/run.h"
+
+#include "cli/environment.h"
+#include "dax_alloc/format.h"
+#include "dax_alloc/size.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_HOSTS = 256, MAX_RANKS = 4096, DEFAULT_HOSTS = 2, SIGNALLED = 128 };
+
+static const uint64_t MIB = 1 << 20;
+
+typedef struct {
+    const char *hosts, *ppn, *coherence, *pool, *pool_size, *off_pool;
+} run_flags;
+
+/* Returns how many numbers the list holds, or 0 on failure. */
+static size_t parse_ppn(const char *text, unsigned ranks[MAX_HOSTS], cause *why)
+{
+    for (size_t count = 0; count < MAX_HOSTS;) {
+        char entry[32];
+        size_t length = strcspn(text, ",");
+        uint64_t number = 0;
+        snprintf(entry, sizeof entry, "%.*s", (int) length, text);
+        if (!number_parse(entry, 1, MAX_RANKS, &number, why))
+            return 0;
+        ranks[count++] = (unsigned) number;
+        if (text[length] == '\0')
+            return count;
+        text += length + 1;
+    }
+    cause_set(why, "more than %d hosts", MAX_HOSTS);
+    return 0;
+}
+
+static bool plan_hosts(const run_flags *flags, run_plan *plan, cause *why)
+{
+    size_t listed = parse_ppn(flags->ppn ? flags->ppn : "1", plan->ranks_of_host, why);
+    uint64_t hosts = listed > 1 ? listed : DEFAULT_HOSTS, off_pool = 0;
+    if (listed == 0)
+        return FAIL(why, "--ppn: %s", why->text);
+    if (flags->hosts && !number_parse(flags->hosts, 1, MAX_HOSTS, &hosts, why))
+        return FAIL(why, "--hosts: %s", why->text);
+    if (listed > 1 && listed != hosts)
+        return FAIL(why, "--ppn lists %zu hosts, but --hosts is %s", listed, flags->hosts);
+    if (flags->off_pool && !number_parse(flags->off_pool, 0, hosts, &off_pool, why))
+        return FAIL(why, "--off-pool: %s", why->text);
+    plan->hosts = hosts;
+    plan->off_pool = off_pool;
+    for (size_t host = 0; host < hosts; host++) {
+        plan->ranks_of_host[host] = plan->ranks_of_host[host % listed];
+        plan->ranks += plan->ranks_of_host[host];
+    }
+    if (plan->ranks > MAX_RANKS)
+        return FAIL(why, "%zu ranks are too many for one machine; the most is %d", plan->ranks,
+                    MAX_RANKS);
+    return true;
+}
+
+/* Puts the flags over the settings. `*size` is that of the temporary pool, or 0 for none. */
+static bool plan_pool(const run_flags *flags, const run_plan *plan, uint64_t *size, cause *why)
+{
+    dax_options options;
+    if (flags->coherence && !dax_coherence_parse(flags->coherence, &options, why))
+        return FAIL(why, "--coherence: %s", why->text);
+    if (flags->coherence)
+        setenv(DAX_SETTING("COHERENCE"), flags->coherence, 1);
+    if (flags->pool && flags->pool_size)
+        return FAIL(why, "--pool-size is for a temporary pool, so it does not go with --pool");
+    if (flags->pool && !*flags->pool)
+        return FAIL(why, "--pool needs a path");
+    if (flags->pool)
+        setenv(DAX_SETTING("POOL"), flags->pool, 1);
+
+    const char *setting = getenv(DAX_SETTING("POOL"));
+    if (flags->pool_size && !size_parse(flags->pool_size, size, why))
+        return FAIL(why, "--pool-size: %s", why->text);
+    if (flags->pool_size && *size < DAX_MIN_POOL_BYTES)
+        return FAIL(why, "--pool-size: %s is too small; a pool needs at least %s",
+                    size_format(*size).text, size_format(DAX_MIN_POOL_BYTES).text);
+    if (!flags->pool_size && (!setting || !*setting))
+        *size = coh_round_up((64 + 2 * plan->ranks) * MIB, 256 * MIB);
+    return true;
+}
+
+static int executable_status(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return RUN_NOT_FOUND;
+    return S_ISREG(status.st_mode) && access(path, X_OK) == 0 ? CLI_OK : RUN_CANNOT_EXECUTE;
+}
+
+static bool is_on_path(const char *name)
+{
+    for (const char *folder = getenv("PATH"); folder; folder = strchr(folder, ':')) {
+        char path[PATH_MAX];
+        folder += *folder == ':';
+        int length = (int) strcspn(folder, ":");
+        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        if (executable_status(path) == CLI_OK)
+            return true;
+    }
+    return !getenv("PATH");
+}
+
+/* One message here, in place of one from each rank. */
+static int check_program(const char *name)
+{
+    int status = executable_status(name);
+    if (!strchr(name, '/')) {
+        if (is_on_path(name))
+            return CLI_OK;
+        cli_warn("there is no program '%s' on the PATH%s", name,
+                 status == CLI_OK ? "; put ./ in front for the one in this folder" : "");
+        return RUN_NOT_FOUND;
+    }
+    if (status != CLI_OK)
+        cli_warn("%s %s", name, status == RUN_NOT_FOUND ? "does not exist" : "is not executable");
+    return status;
+}
+
+static bool make_pool(run_folder *folder, uint64_t size, const run_plan *plan,
+                      const dax_options *options, cause *why)
+{
+    /* Strict mode keeps two copies of the pool and a byte for each line, for each host. */
+    bool strict = options->coherence.mode == COH_STRICT;
+    uint64_t copies = strict ? plan->hosts - plan->off_pool : 0, room = 0;
+    if (__builtin_mul_overflow(size / COH_LINE + 1, COH_LINE + copies * (2 * COH_LINE + 1), &room))
+        room = UINT64_MAX;
+    if (!run_folder_create(folder, room, why))
+        return false;
+    char path[PATH_MAX + 8];
+    snprintf(path, sizeof path, "%s/pool", folder->path);
+    setenv(DAX_SETTING("POOL"), path, 1);
+    const dax_format_options format = { .size = size,
+                                        .mode = options->coherence.mode,
+                                        .hosts = plan->hosts > DAX_DEFAULT_HOSTS ? MAX_HOSTS : 0 };
+    if (dax_format(path, &format, options, why) == DAX_FORMATTED)
+        return true;
+    run_folder_remove(folder);
+    return false;
+}
+
+/* Waits for mpiexec, and passes on the signals that only this process got. */
+static int supervise(pid_t mpiexec, const sigset_t *signals, int *fatal_signal)
+{
+    for (;;) {
+        siginfo_t info;
+        int status = 0, number = sigwaitinfo(signals, &info);
+        if (number == SIGCHLD && waitpid(mpiexec, &status, WNOHANG) == mpiexec)
+            return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status);
+        if (number < 0 || number == SIGCHLD)
+            continue;
+        if (info.si_code != SI_KERNEL || number == SIGHUP)
+            kill(mpiexec, number);
+        if (number != SIGUSR1)
+            *fatal_signal = number;
+    }
+}
+
+/* Those that the caller ignores stay ignored, as under nohup. */
+static void choose_signals(sigset_t *signals)
+{
+    static const int passed_on[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1 };
+    sigemptyset(signals);
+    signal(SIGCHLD, SIG_DFL);
+    sigaddset(signals, SIGCHLD);
+    for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++) {
+        struct sigaction action;
+        if (sigaction(passed_on[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(signals, passed_on[i]);
+    }
+}
+
+static int run_job(const run_plan *plan, uint64_t pool_size, const dax_options *options)
+{
+    char self[PATH_MAX], mpiexec[PATH_MAX + 8];
+    if (!realpath("/proc/self/exe", self))
+        return cli_fail("cannot find this program's own file: %s", strerror(errno));
+    snprintf(mpiexec, sizeof mpiexec, "%.*s/mpiexec", (int) (strrchr(self, '/') - self), self);
+    if (executable_status(mpiexec) != CLI_OK)
+        return cli_fail("%s is missing; use the cxlmpi that was installed with it", mpiexec);
+
+    sigset_t signals, before;
+    choose_signals(&signals);
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    run_folder folder;
+    cause why;
+    if (pool_size > 0 && !make_pool(&folder, pool_size, plan, options, &why))
+        return cli_fail("%s", why.text);
+
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        _exit(run_mpiexec(plan, mpiexec, self));
+    }
+    int fatal_signal = 0;
+    int status = child < 0 ? cli_fail("cannot start a process: %s", strerror(errno))
+                           : supervise(child, &signals, &fatal_signal);
+    if (pool_size > 0)
+        run_folder_remove(&folder);
+    /* mpiexec may exit with 0 after a signal, and a shell must see that the job was cut short. */
+    if (fatal_signal)
+        raise(fatal_signal);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+static int run(int argc, char **argv)
+{
+    run_flags flags = { 0 };
+    const cli_option options[] = {
+        { "hosts", .value = &flags.hosts },
+        { "ppn", .value = &flags.ppn },
+        { "coherence", .value = &flags.coherence },
+        { "pool", .value = &flags.pool },
+        { "pool-size", .value = &flags.pool_size },
+        { "off-pool", .value = &flags.off_pool },
+        { 0 },
+    };
+    unsigned ranks_of_host[MAX_HOSTS];
+    run_plan plan = { .ranks_of_host = ranks_of_host,
+                      .program = cli_parse(argc, argv, options, CLI_PROGRAM) };
+    uint64_t pool_size = 0;
+    dax_options settings;
+    cause why;
+    if (!plan_hosts(&flags, &plan, &why) || !plan_pool(&flags, &plan, &pool_size, &why))
+        return cli_misuse("%s", why.text);
+    if (!plan.program[0])
+        return cli_misuse("name a program to run");
+    if (!cli_pool_options(&settings, &why))
+        return cli_fail("%s", why.text);
+    int status = check_program(plan.program[0]);
+    return status == CLI_OK ? run_job(&plan, pool_size, &settings) : status;
+}
+
+const cli_command cli_run = {
+    .name = "run",
+    .summary = "run an MPI program on emulated hosts that share a pool",
+    .synopsis = "[OPTION...] -- PROGRAM [ARG...]",
+    .help = "Runs PROGRAM on emulated hosts of this machine, with no CXL hardware and no root.\n\n"
+            "  --hosts N          the number of hosts (default: 2)\n"
+            "  --ppn K[,K...]     ranks on every host, or on each in turn (default: 1)\n"
+            "  --coherence MODE   software, hardware or strict (default: software, or as the\n"
+            "                     pool was formatted)\n"
+            "  --pool PATH        a formatted pool, in place of a temporary one\n"
+            "  --pool-size SIZE   the size of the temporary pool (default: 256M, and more for\n"
+            "                     over 96 ranks)\n"
+            "  --off-pool N       hide the pool from the last N hosts\n\n"
+            "The job gets this environment; an option wins over its MPIR_CVAR_CH4_CXL_ setting.\n"
+            "The exit status is the job's.\n",
+    .main = run,
+};

@@ -1,0 +1,36 @@
+/* The parts of `cxlmpi run`. It starts mpiexec, which comes back to this program twice: to start
+ * each emulated host, and to start each rank. */
+#ifndef CXLMPI_RUN_H
+#define CXLMPI_RUN_H
+
+#include "cli/command.h"
+#include "coherence/cause.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+extern const cli_command cli_run, cli_run_host, cli_run_rank;
+
+enum { RUN_CANNOT_EXECUTE = 126, RUN_NOT_FOUND = 127 };
+
+typedef struct {
+    size_t hosts, off_pool, ranks;
+    unsigned *ranks_of_host;
+    char **program;
+} run_plan;
+
+/* Becomes `mpiexec`, which lies beside this program, `self`. Returns only on failure. */
+int run_mpiexec(const run_plan *plan, const char *mpiexec, const char *self);
+
+/* A temporary folder. A process of its own removes it, also after this one was killed. */
+typedef struct {
+    char path[PATH_MAX];
+    pid_t remover;
+    int lifeline;
+} run_folder;
+
+/* Makes the folder where `room` bytes are free, in memory if it can. */
+bool run_folder_create(run_folder *folder, uint64_t room, cause *why);
+void run_folder_remove(run_folder *folder);
+
+#endif
