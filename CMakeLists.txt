@@ -3,6 +3,7 @@ project(cxlmpi VERSION 0.1.0 LANGUAGES C)
 
 set(CXLMPI_MPICH_TARBALL "" CACHE FILEPATH "MPICH's source; without it, only the core is built")
 set(CXLMPI_MPICH_OPTIONS "" CACHE STRING "More options for MPICH's configure")
+set(CXLMPI_PMIX "" CACHE PATH "The prefix of PMIx, for MPICH to use in place of its own PMI")
 set(CXLMPI_SANITIZE "" CACHE STRING "Sanitizers for the core and its tests, as for -fsanitize")
 set(CXLMPI_WARNINGS -Wall -Wextra -Werror)
 

@@ -9,6 +9,9 @@ set(mpich_options
     --prefix=${CMAKE_INSTALL_PREFIX} --with-device=ch4:cxl --with-hwloc=/usr
     --with-datatype-engine=dataloop --disable-static --enable-fortran=all --without-cuda
     FFLAGS=-fallow-argument-mismatch FCFLAGS=-fallow-argument-mismatch ${CXLMPI_MPICH_OPTIONS})
+if(CXLMPI_PMIX)
+    list(APPEND mpich_options --with-pmix=${CXLMPI_PMIX})
+endif()
 list(JOIN mpich_options " " options_text)
 file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/mpich-options CONTENT "${options_text}\n")
 file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/mpich-tarball CONTENT "${CXLMPI_MPICH_TARBALL}\n")
