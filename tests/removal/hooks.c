@@ -1,0 +1,64 @@
+/* What scripts/remove-flushes links into each test program, and controls by the environment:
+ *
+ *   REMOVAL_CASE   the number of the one test case to run; without it, the cases are listed
+ *   REMOVAL_SITE   the site to switch off
+ *   REMOVAL_TRACE  a file that gets each site that is reached, and "counts" if the case reads the
+ *                  counters of strict mode, which any removal changes
+ */
+#include "tests/removal/sites.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+enum { UNKNOWN, KEEP, REMOVE };
+
+/* One short write to a file in append mode, so the processes of a case can share it. */
+static void trace(const char *text)
+{
+    const char *path = getenv("REMOVAL_TRACE");
+    FILE *file = path ? fopen(path, "ae") : NULL;
+    if (file) {
+        fprintf(file, "%s\n", text);
+        fclose(file);
+    }
+}
+
+bool site_is_kept(const char *site, int *state)
+{
+    if (*state == UNKNOWN) {
+        const char *removed = getenv("REMOVAL_SITE");
+        *state = removed && strcmp(removed, site) == 0 ? REMOVE : KEEP;
+        trace(site);
+    }
+    return *state == KEEP;
+}
+
+coh_counts __real_coh_strict_counts(const coh_strict *strict);
+
+coh_counts __wrap_coh_strict_counts(const coh_strict *strict)
+{
+    static int state;
+    site_is_kept("counts", &state);
+    return __real_coh_strict_counts(strict);
+}
+
+int __real__cmocka_run_group_tests(const char *group, const struct CMUnitTest *tests, size_t count,
+                                   CMFixtureFunction setup, CMFixtureFunction teardown);
+
+int __wrap__cmocka_run_group_tests(const char *group, const struct CMUnitTest *tests, size_t count,
+                                   CMFixtureFunction setup, CMFixtureFunction teardown)
+{
+    static size_t number; /* runs on through a program's groups */
+    const char *chosen = getenv("REMOVAL_CASE");
+    for (size_t i = 0; i < count; i++, number++) {
+        if (!chosen)
+            printf("%zu %s\n", number, tests[i].name);
+        else if (strtoul(chosen, NULL, 10) == number)
+            exit(__real__cmocka_run_group_tests(group, &tests[i], 1, setup, teardown));
+    }
+    return 0;
+}
