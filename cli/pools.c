@@ -1,6 +1,113 @@
 #include "cli/pools.h"
 
+#include "cli/environment.h"
+#include "coherence/choice.h"
+#include "dax_alloc/discovery.h"
 #include "dax_alloc/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+
+typedef struct {
+    cli_tour *tour;
+    dax_options options;
+    bool automatic, any_pool, failed;
+} walk;
+
+int cli_tour_complain(const cli_tour *tour, const cause *why)
+{
+    if (tour->document)
+        json_object_array_add(json_object_object_get(tour->document, "problems"),
+                              json_object_new_string(why->text));
+    return cli_fail("%s", why->text);
+}
+
+static void complain(walk *w, const cause *why)
+{
+    cli_tour_complain(w->tour, why);
+    w->failed = true;
+}
+
+/* A host may have other CXL memory beside the pool. */
+static bool has_other_use(const walk *w, const char *path)
+{
+    dax_facts facts;
+    dax_device device;
+    dax_header header;
+    cause ignored;
+    if (!w->automatic || !dax_device_examine(path, &facts, &ignored))
+        return false;
+    if (facts.mode != DAX_DEVDAX)
+        return true;
+    bool no_pool = dax_device_open(&device, path, &w->options.coherence, &ignored) &&
+                   dax_inspect(&device, &header, &ignored) == DAX_IS_NO_POOL;
+    dax_device_close(&device);
+    return no_pool;
+}
+
+static void visit_path(void *context, const char *path, const cause *problem)
+{
+    walk *w = context;
+    cli_tour *tour = w->tour;
+    cause why;
+    if (!path) {
+        complain(w, problem);
+        return;
+    }
+    dax_pool *pool = dax_open(path, &w->options, &why);
+    dax_snapshot *snapshot = pool ? dax_look(pool, DAX_WITH_OBJECTS, &why) : NULL;
+    w->any_pool |= snapshot != NULL;
+    if (snapshot) {
+        if (!tour->visit(tour, pool, snapshot, &why))
+            complain(w, &why);
+    } else if (tour->show_unusable) {
+        tour->show_unusable(tour, path, &why);
+        w->failed |= !has_other_use(w, path);
+    } else if (!has_other_use(w, path)) {
+        complain(w, &why);
+    }
+    dax_snapshot_free(snapshot);
+    dax_close(pool);
+}
+
+int cli_tour_run(cli_tour *tour, const char *path)
+{
+    static const char *const automatic[] = { "auto", NULL };
+    const char *setting = cli_pool_setting(path);
+    walk w = { .tour = tour };
+    cause why;
+    int word;
+    w.automatic = choice_parse(setting, automatic, &word, &why);
+    if (tour->document)
+        cli_json_array(tour->document, "problems");
+    if (cli_pool_options(&w.options, &why))
+        dax_each_path(setting, &w.options, visit_path, &w);
+    else
+        complain(&w, &why);
+    if (!w.any_pool && !w.failed) {
+        cause_set(&why, "%s; name a pool file, or see 'daxctl list' and 'cxlmpi format --help'",
+                  w.automatic ? "no DAX device of this host holds a pool"
+                              : DAX_SETTING("POOL") " names no pool");
+        complain(&w, &why);
+    }
+    return w.failed ? CLI_FAILED : CLI_OK;
+}
+
+int cli_tour_list(cli_tour *tour, const char *array, int argc, char **argv)
+{
+    bool json = false;
+    const cli_option options[] = { { "json", NULL, &json }, { 0 } };
+    const char *path = cli_parse(argc, argv, options, 1)[0];
+    if (json) {
+        tour->document = json_object_new_object();
+        tour->context = cli_json_array(tour->document, array);
+    }
+    int status = cli_tour_run(tour, path);
+    if (json)
+        cli_json_print(tour->document);
+    return status;
+}
 
 void cli_json_header(json_object *object, const dax_header *header)
 {
@@ -12,4 +119,25 @@ void cli_json_header(json_object *object, const dax_header *header)
     cli_json_count(object, "capacity", header->size - header->data_offset);
     cli_json_count(object, "job_cap", header->job_cap);
     cli_json_count(object, "max_hosts", header->seats - DAX_SPARE_SEATS);
+}
+
+uint64_t cli_age(uint64_t moment)
+{
+    uint64_t now = (uint64_t) time(NULL);
+    return now > moment ? now - moment : 0;
+}
+
+cli_age_text cli_age_format(uint64_t seconds)
+{
+    cli_age_text age;
+    uint64_t minutes = seconds / 60, hours = minutes / 60;
+    if (minutes == 0)
+        snprintf(age.text, sizeof age.text, "%" PRIu64 "s", seconds);
+    else if (hours == 0)
+        snprintf(age.text, sizeof age.text, "%" PRIu64 "m%02" PRIu64 "s", minutes, seconds % 60);
+    else if (hours < 24)
+        snprintf(age.text, sizeof age.text, "%" PRIu64 "h%02" PRIu64 "m", hours, minutes % 60);
+    else
+        snprintf(age.text, sizeof age.text, "%" PRIu64 "d%02" PRIu64 "h", hours / 24, hours % 24);
+    return age;
 }

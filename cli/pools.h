@@ -5,7 +5,38 @@
 #include "cli/command.h"
 #include "dax_alloc/pool_state.h"
 
+/* A command's walk over the pools that PATH, or else the setting POOL, names. */
+typedef struct cli_tour cli_tour;
+struct cli_tour {
+    /* Called with each pool that opens, and its tables. */
+    bool (*visit)(cli_tour *tour, dax_pool *pool, const dax_snapshot *snapshot, cause *why);
+    /* Optional. Shows a path that does not open, in place of the message on stderr. */
+    void (*show_unusable)(cli_tour *tour, const char *path, const cause *why);
+    void *context;
+    json_object *document; /* NULL without --json; the walk adds "problems" */
+};
+
+/* Returns the exit status. It is a failure to find no pool, or to fail on any path, unless that is
+ * a device which POOL=auto found and which is not meant as a pool. */
+int cli_tour_run(cli_tour *tour, const char *path);
+
+/* All of a command that takes [PATH] [--json]. With --json, `context` is the array of this name. */
+int cli_tour_list(cli_tour *tour, const char *array, int argc, char **argv);
+
+/* Reports a problem on stderr and in the document, and returns CLI_FAILED. */
+int cli_tour_complain(const cli_tour *tour, const cause *why);
+
 /* Adds what a pool was formatted with. */
 void cli_json_header(json_object *object, const dax_header *header);
+
+typedef struct {
+    char text[24];
+} cli_age_text;
+
+/* The seconds since a moment, which another host's clock may have put in the future. */
+uint64_t cli_age(uint64_t moment);
+
+/* Such as "3m05s". */
+cli_age_text cli_age_format(uint64_t seconds);
 
 #endif

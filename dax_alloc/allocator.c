@@ -17,10 +17,12 @@ static coh_lock lock_of(const dax_pool *pool)
     return (coh_lock){ &tables->view, tables->lock, tables->header.seats, (size_t) pool->seat };
 }
 
-bool dax_seat_is_dead(const dax_pool *pool, const dax_seat *record)
+bool dax_seat_is_dead(const dax_pool *pool, int seat, const dax_seat *record)
 {
-    return (pool->condemned != 0 && record->key == pool->condemned) ||
-           dax_seat_is_past(record, &pool->options.host);
+    return dax_value(record->seal) != 0 &&
+           ((pool->condemned != 0 && record->key == pool->condemned) ||
+            dax_seat_is_past(record, &pool->options.host) ||
+            dax_seat_is_buried(&pool->tables, seat, record));
 }
 
 /* The bakery over a copy of the lines, from which those of free and dead seats are struck out. So
@@ -44,7 +46,7 @@ static bool is_granted(const dax_pool *pool)
     }
     while (absent && !(granted = coh_lock_granted(&copy, &blocker))) {
         absent = dax_seat_read(&pool->tables, (int) blocker, &record) &&
-                 (dax_value(record.seal) == 0 || dax_seat_is_dead(pool, &record));
+                 (dax_value(record.seal) == 0 || dax_seat_is_dead(pool, (int) blocker, &record));
         copy.lines[blocker].step = 0;
     }
     free(copy.lines);
@@ -67,33 +69,69 @@ static void withdraw(dax_pool *pool)
     dax_local_release(&pool->gate);
 }
 
-static bool find_seat(dax_pool *pool, cause *why)
+/* With the gate in hand, a line that wants the lock is a killed process's. What that one stored
+ * must leave this host's cache before another host may write those lines. */
+static void resume_seat(dax_pool *pool, const dax_snapshot *snapshot)
 {
-    dax_snapshot *snapshot = dax_look(pool, DAX_WITHOUT_OBJECTS, why);
-    if (!snapshot)
-        return false;
     pool->seat = dax_find_seat(snapshot, pool->self.key);
     pool->keep_seat = dax_seat_has_leases(snapshot, pool->seat);
     if (pool->seat == DAX_NONE)
-        pool->seat = dax_seat_take(&pool->tables, snapshot, &pool->self);
+        return;
+    coh_lock lock = lock_of(pool);
+    coh_acquire(lock.view, &lock.lines[lock.host], sizeof *lock.lines);
+    if (coh_lock_wanted(&lock.lines[lock.host])) {
+        dax_tables_drop_lines(&pool->tables);
+        coh_lock_release(&lock);
+    }
+}
+
+void dax_allocator_recover(dax_pool *pool)
+{
+    cause ignored;
+    pthread_mutex_lock(&pool->guard);
+    if (pool->seat == DAX_NONE && dax_local_try(&pool->gate, DAX_EXCLUSIVE)) {
+        dax_snapshot *snapshot = dax_look(pool, DAX_WITHOUT_OBJECTS, &ignored);
+        if (snapshot)
+            resume_seat(pool, snapshot);
+        dax_snapshot_free(snapshot);
+        withdraw(pool);
+    }
+    pthread_mutex_unlock(&pool->guard);
+}
+
+static bool find_seat(dax_pool *pool, cause *why)
+{
+    const dax_tables *tables = &pool->tables;
+    dax_snapshot *snapshot = dax_look(pool, DAX_WITHOUT_OBJECTS, why);
+    if (!snapshot)
+        return false;
+    int own = dax_find_seat(snapshot, pool->self.key);
+    if (own != DAX_NONE && dax_seat_is_dead(pool, own, &snapshot->seats[own].record)) {
+        dax_snapshot_free(snapshot);
+        return FAIL(why,
+                    "host %s is being released from %s; run 'cxlmpi gc' on another host to finish "
+                    "that",
+                    pool->self.name, tables->path);
+    }
+    for (int seat = 0; seat < snapshot->seat_count; seat++) {
+        const dax_seat *record = &snapshot->seats[seat].record;
+        if (dax_seat_is_dead(pool, seat, record) && !dax_seat_is_buried(tables, seat, record))
+            dax_seat_bury(tables, seat, record);
+    }
+    resume_seat(pool, snapshot);
+    if (pool->seat == DAX_NONE)
+        pool->seat = dax_seat_take(tables, snapshot, &pool->self);
     dax_snapshot_free(snapshot);
     return pool->seat != DAX_NONE ||
            FAIL(why, "all %u seats for hosts in %s are taken; see 'cxlmpi info'",
-                pool->tables.header.seats, dax_path(pool));
+                tables->header.seats, tables->path);
 }
 
-/* With the gate in hand, a line that wants the lock is a killed process's. What that one stored
- * must leave this host's cache before another host may write those lines. */
 static advance request(dax_pool *pool, cause *why)
 {
     const dax_tables *tables = &pool->tables;
     coh_lock lock = lock_of(pool);
-    coh_lock_line *line = &lock.lines[lock.host];
-    coh_acquire(lock.view, line, sizeof *line);
-    if (coh_lock_wanted(line)) {
-        coh_acquire(lock.view, tables->splitters, tables->layout.end - tables->layout.splitters);
-        coh_lock_release(&lock);
-    }
+    const coh_lock_line *line = &lock.lines[lock.host];
     if (coh_lock_request(&lock))
         return ARRIVED;
     if (line->ticket > 0 && line->ticket < MAX_TICKET)
@@ -128,7 +166,8 @@ int dax_allocator_holder(const dax_pool *pool, const dax_snapshot *snapshot)
         return DAX_NONE;
     coh_acquire(&tables->view, tables->lock, onlooker * COH_LINE);
     for (size_t seat = 0; seat < onlooker; seat++)
-        if (dax_value(snapshot->seats[seat].record.seal) != 0)
+        if (dax_value(snapshot->seats[seat].record.seal) != 0 &&
+            !dax_seat_is_buried(tables, (int) seat, &snapshot->seats[seat].record))
             copy.lines[seat] = tables->lock[seat];
     copy.lines[onlooker].ticket = UINT64_MAX;
     bool free_to_take = coh_lock_granted(&copy, &holder);
@@ -185,7 +224,7 @@ static bool evict_the_dead(dax_pool *pool, dax_snapshot *snapshot)
     bool any = false;
     for (int seat = 0; seat < snapshot->seat_count; seat++) {
         const dax_seat *record = &snapshot->seats[seat].record;
-        if (dax_value(record->seal) == 0 || !dax_seat_is_dead(pool, record))
+        if (seat == pool->seat || !dax_seat_is_dead(pool, seat, record))
             continue;
         for (int job = 0; job < DAX_JOB_SLOTS; job++)
             if (dax_has_lease(snapshot, seat, job))
@@ -202,6 +241,13 @@ dax_snapshot *dax_allocator_enter(dax_pool *pool, cause *why)
     if (!arrive(pool, why))
         return NULL;
     dax_snapshot *snapshot = dax_look(pool, DAX_WITH_OBJECTS, why);
+    if (snapshot && dax_find_seat(snapshot, pool->self.key) != pool->seat) {
+        cause_set(why, "host %s was released from %s while it waited for the allocator",
+                  pool->self.name, dax_path(pool));
+        pool->seat = DAX_NONE;
+        dax_snapshot_free(snapshot);
+        snapshot = NULL;
+    }
     if (snapshot) {
         dax_seat_touch(&pool->tables, pool->seat);
         bool evicted = evict_the_dead(pool, snapshot);

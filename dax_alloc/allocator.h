@@ -18,7 +18,11 @@ void dax_allocator_exit(dax_pool *pool, dax_snapshot *snapshot);
 /* The seat that holds the lock or is next to get it, or DAX_NONE. */
 int dax_allocator_holder(const dax_pool *pool, const dax_snapshot *snapshot);
 
-/* Whether a taken seat is known to be dead: from before a reboot, or condemned. */
-bool dax_seat_is_dead(const dax_pool *pool, const dax_seat *record);
+/* Without waiting, takes back the request of a killed process of this seat, and frees the seat if
+ * it has no lease. */
+void dax_allocator_recover(dax_pool *pool);
+
+/* Whether a seat is taken by a host known to be dead: rebooted since, condemned, or buried. */
+bool dax_seat_is_dead(const dax_pool *pool, int seat, const dax_seat *record);
 
 #endif

@@ -1,7 +1,7 @@
 #include "dax_alloc/discovery.h"
 
 #include "coherence/choice.h"
-#include "dax_alloc/pool_state.h"
+#include "dax_alloc/reclaim.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -103,8 +103,9 @@ static void collect(void *context, const char *path, const cause *problem)
     dax_found *found = c->found;
     cause why;
     dax_pool *pool = path ? dax_open(path, c->options, &why) : NULL;
-    if (!pool) {
+    if (!pool || !dax_reclaim(pool, &why)) {
         note(found, path ? &why : problem);
+        dax_close(pool);
         return;
     }
     bool known = false;

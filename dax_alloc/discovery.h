@@ -12,7 +12,9 @@ typedef struct {
     cause problem;
 } dax_found;
 
-/* `setting` is auto, off, or a comma-separated list of paths and UUIDs. */
+/* `setting` is auto, off, or a comma-separated list of paths and UUIDs. It also reclaims what dead
+ * jobs held on this host, so once all hosts of a job have called it, their old locks and leases are
+ * out of the way of the one that creates the job. */
 void dax_discover(const char *setting, const dax_options *options, dax_found *found);
 
 /* Calls `visit` with each path that the setting names or finds, whether or not it holds a pool.

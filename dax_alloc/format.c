@@ -1,6 +1,7 @@
 #include "dax_alloc/allocator.h"
 #include "dax_alloc/blank.h"
 #include "dax_alloc/lease.h"
+#include "dax_alloc/reclaim.h"
 #include "dax_alloc/size.h"
 #include "dax_alloc/system.h"
 
@@ -114,7 +115,7 @@ static bool is_idle(const formatter *f, bool retire, cause *why)
 {
     dax_pool *pool = dax_open(f->device.path, f->options, why);
     dax_snapshot *snapshot = NULL;
-    if (pool && dax_lease_reclaim(pool, why))
+    if (pool && dax_reclaim(pool, why))
         snapshot = dax_allocator_enter(pool, why);
     bool idle = snapshot && has_no_jobs(pool, snapshot, why);
     if (idle && retire && memcmp(dax_uuid(pool), f->found.uuid, DAX_UUID_BYTES) == 0)

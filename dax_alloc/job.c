@@ -1,5 +1,6 @@
 #include "dax_alloc/allocator.h"
 #include "dax_alloc/lease.h"
+#include "dax_alloc/reclaim.h"
 #include "dax_alloc/sweep.h"
 #include "dax_alloc/system.h"
 
@@ -90,7 +91,7 @@ static bool take_lease(const dax_job *job, int (*slot_of)(const dax_job *, dax_s
 
 static bool lease_new(const dax_job *job, cause *why)
 {
-    return dax_lease_reclaim(job->pool, why) && take_lease(job, add_job, why);
+    return dax_reclaim(job->pool, why) && take_lease(job, add_job, why);
 }
 
 static bool check_lease(const dax_job *job, bool *leased, cause *why)
@@ -108,7 +109,7 @@ static bool lease_existing(const dax_job *job, cause *why)
 {
     dax_local_lock turn;
     bool leased;
-    if (!dax_lease_reclaim(job->pool, why) || !take_local(&turn, job, DAX_JOINING, why))
+    if (!dax_reclaim(job->pool, why) || !take_local(&turn, job, DAX_JOINING, why))
         return false;
     bool joined = check_lease(job, &leased, why) && (leased || take_lease(job, find_job, why));
     dax_local_close(&turn);

@@ -57,17 +57,3 @@ bool dax_lease_end(dax_pool *pool, const dax_job_id *id, cause *why)
     dax_local_close(&alive);
     return done;
 }
-
-bool dax_lease_reclaim(dax_pool *pool, cause *why)
-{
-    dax_snapshot *snapshot = dax_look(pool, DAX_WITHOUT_OBJECTS, why);
-    if (!snapshot)
-        return false;
-    bool done = true;
-    int seat = dax_find_seat(snapshot, pool->self.key);
-    for (int job = 0; done && job < DAX_JOB_SLOTS; job++)
-        if (dax_has_lease(snapshot, seat, job))
-            done = dax_lease_end(pool, &snapshot->jobs[job].id, why);
-    dax_snapshot_free(snapshot);
-    return done;
-}

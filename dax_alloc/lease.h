@@ -20,7 +20,4 @@ void dax_drop_lines(const dax_pool *pool, const dax_snapshot *snapshot, int job)
 /* Ends this seat's lease, unless the job still has a process here. */
 bool dax_lease_end(dax_pool *pool, const dax_job_id *id, cause *why);
 
-/* The same for each lease of this seat. */
-bool dax_lease_reclaim(dax_pool *pool, cause *why);
-
 #endif

@@ -27,6 +27,7 @@ static uint32_t now(void)
 
 bool dax_seat_read(const dax_tables *tables, int seat, dax_seat *record)
 {
+    coh_invalidate(&tables->view, &tables->splitters[seat], sizeof *tables->splitters);
     coh_acquire(&tables->view, &tables->seats[seat], sizeof *record);
     return dax_record_read(tables, &tables->seats[seat], sizeof *record, record);
 }
@@ -41,7 +42,6 @@ static bool is_free(const dax_tables *tables, int seat)
 static void exit_old_splitters(const dax_tables *tables, uint64_t token)
 {
     const coh_view *view = &tables->view;
-    coh_acquire(view, tables->splitters, tables->header.seats * sizeof *tables->splitters);
     for (int seat = 0; seat < (int) tables->header.seats; seat++) {
         dax_splitter *splitter = &tables->splitters[seat];
         if (coh_load_flag(&splitter->door) == token && is_free(tables, seat) &&
@@ -80,6 +80,16 @@ void dax_seat_touch(const dax_tables *tables, int seat)
 {
     if (dax_value(tables->seats[seat].seal) != now())
         dax_record_set(tables, &tables->seats[seat], sizeof *tables->seats, now());
+}
+
+void dax_seat_bury(const dax_tables *tables, int seat, const dax_seat *record)
+{
+    dax_splitter_note(&tables->view, &tables->splitters[seat], dax_token(~record->key));
+}
+
+bool dax_seat_is_buried(const dax_tables *tables, int seat, const dax_seat *record)
+{
+    return dax_splitter_has_note(&tables->splitters[seat], dax_token(~record->key));
 }
 
 /* Another boot with this identity may be a clone that is running. It is taken for this host only if

@@ -21,6 +21,14 @@ void dax_seat_touch(const dax_tables *tables, int seat);
 /* Reads one seat afresh. False if it is damaged, or was just changing. */
 bool dax_seat_read(const dax_tables *tables, int seat, dax_seat *record);
 
+/* Tells all hosts that a taken seat's host is dead. It needs no lock, so hosts that died waiting
+ * for each other can be buried one at a time. A late note names the old key, and so harms no
+ * successor. */
+void dax_seat_bury(const dax_tables *tables, int seat, const dax_seat *record);
+
+/* As of the last snapshot or dax_seat_read(). */
+bool dax_seat_is_buried(const dax_tables *tables, int seat, const dax_seat *record);
+
 /* Whether a taken seat is from before this host's last reboot. */
 bool dax_seat_is_past(const dax_seat *record, const dax_host *host);
 

@@ -113,7 +113,7 @@ static bool read_tables(const dax_tables *tables, dax_depth depth, dax_snapshot 
                         cause *fault)
 {
     const dax_layout *at = &tables->layout;
-    coh_invalidate(&tables->view, tables->seats, at->lock - at->seats);
+    coh_invalidate(&tables->view, tables->splitters, at->lock - at->splitters);
     coh_acquire(&tables->view, tables->jobs, at->objects - at->jobs);
     if (!read_jobs(tables, snapshot, fault))
         return false;

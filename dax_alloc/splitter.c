@@ -54,6 +54,16 @@ void dax_splitter_sign(const coh_view *view, dax_splitter *splitter, uint64_t to
     put(view, &splitter->door, token);
 }
 
+void dax_splitter_note(const coh_view *view, dax_splitter *splitter, uint64_t token)
+{
+    put(view, &splitter->claim, token);
+}
+
+bool dax_splitter_has_note(const dax_splitter *splitter, uint64_t token)
+{
+    return coh_load_flag(&splitter->claim) == token;
+}
+
 /* An ordinary store lands once. A streamed line may land in part and then whole, and would open the
  * door a second time behind the next winner. */
 void dax_splitter_exit(const coh_view *view, dax_splitter *splitter)

@@ -27,6 +27,11 @@ bool dax_splitter_shows(const coh_view *view, dax_splitter *splitter, uint64_t t
 /* Makes it show this token. Only for one who is inside, or who inherits that place. */
 void dax_splitter_sign(const coh_view *view, dax_splitter *splitter, uint64_t token);
 
+/* While the door is closed the claim decides nothing, so anyone may leave a token there as a note.
+ * Reading it needs the splitter to be acquired. */
+void dax_splitter_note(const coh_view *view, dax_splitter *splitter, uint64_t token);
+bool dax_splitter_has_note(const dax_splitter *splitter, uint64_t token);
+
 /* Opens the door again. */
 void dax_splitter_exit(const coh_view *view, dax_splitter *splitter);
 

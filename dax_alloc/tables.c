@@ -94,6 +94,11 @@ void dax_tables_clear(const dax_tables *tables)
     coh_store_fence(&tables->view);
 }
 
+void dax_tables_drop_lines(const dax_tables *tables)
+{
+    coh_acquire(&tables->view, tables->view.base, tables->layout.end);
+}
+
 void dax_tables_mark(const dax_tables *tables, uint64_t magic)
 {
     dax_header *header = (dax_header *) tables->view.base;

@@ -29,6 +29,9 @@ void dax_tables_close(dax_tables *tables);
 /* Writes empty tables, whatever was there. */
 void dax_tables_clear(const dax_tables *tables);
 
+/* Drops this host's cached lines of them. */
+void dax_tables_drop_lines(const dax_tables *tables);
+
 /* Replaces the first word of the pool. */
 void dax_tables_mark(const dax_tables *tables, uint64_t magic);
 

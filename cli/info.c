@@ -1,0 +1,142 @@
+#include "cli/pools.h"
+#include "dax_alloc/allocator.h"
+#include "dax_alloc/size.h"
+#include "dax_alloc/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    uint64_t used, free, largest_free;
+    int jobs, holder;
+} usage;
+
+static usage usage_of(const dax_pool *pool, const dax_snapshot *snapshot)
+{
+    const dax_header *header = &pool->tables.header;
+    usage u = { .largest_free = dax_largest_gap(snapshot, header),
+                .holder = dax_allocator_holder(pool, snapshot) };
+    for (int job = 0; job < DAX_JOB_SLOTS; job++) {
+        u.jobs += dax_value(snapshot->jobs[job].seal) != 0;
+        u.used += dax_job_bytes(snapshot, job);
+    }
+    u.free = header->size - header->data_offset - u.used;
+    return u;
+}
+
+/* `facts` is NULL if the path is neither a file nor a device. */
+static json_object *add_device(cli_tour *tour, const char *path, const dax_facts *facts,
+                               const cause *problem)
+{
+    json_object *entry = cli_json_append(tour->context), *device = NULL;
+    cli_json_text(entry, "path", path);
+    cli_json_bool(entry, "usable", problem == NULL);
+    cli_json_text(entry, "problem", problem ? problem->text : NULL);
+    if (facts) {
+        device = json_object_new_object();
+        cli_json_text(device, "mode",
+                      dax_is_file(facts) ? "file" : dax_device_mode_names[facts->mode]);
+        cli_json_count(device, "size", facts->size);
+        cli_json_count(device, "alignment", facts->alignment);
+        cli_json_text(device, "namespace", facts->namespace[0] ? facts->namespace : NULL);
+        cli_json_count(device, "bad_blocks", facts->bad_blocks);
+    }
+    json_object_object_add(entry, "device", device);
+    return entry;
+}
+
+static void print_device(const char *path, const dax_facts *facts)
+{
+    printf("%s\n", path);
+    if (facts && dax_is_file(facts))
+        printf("  file       %s\n", size_format(facts->size).text);
+    else if (facts)
+        printf("  device     %s, mode %s, alignment %s\n", size_format(facts->size).text,
+               dax_device_mode_names[facts->mode], size_format(facts->alignment).text);
+    if (facts && facts->namespace[0])
+        printf("  namespace  %s, %" PRIu64 " bad blocks\n", facts->namespace, facts->bad_blocks);
+}
+
+static void show_unusable(cli_tour *tour, const char *path, const cause *why)
+{
+    dax_facts examined;
+    cause ignored;
+    const dax_facts *facts = dax_device_examine(path, &examined, &ignored) ? &examined : NULL;
+    if (tour->document) {
+        add_device(tour, path, facts, why);
+    } else {
+        print_device(path, facts);
+        printf("  unusable   %s\n", why->text);
+    }
+}
+
+static void add_pool(json_object *entry, const dax_pool *pool, const dax_snapshot *snapshot)
+{
+    usage u = usage_of(pool, snapshot);
+    cli_json_header(entry, &pool->tables.header);
+    cli_json_count(entry, "used", u.used);
+    cli_json_count(entry, "free", u.free);
+    cli_json_count(entry, "largest_free", u.largest_free);
+    cli_json_count(entry, "jobs", (uint64_t) u.jobs);
+    cli_json_count(entry, "objects", snapshot->object_count);
+    cli_json_text(entry, "lock_holder",
+                  u.holder == DAX_NONE ? NULL : snapshot->seats[u.holder].record.name);
+    json_object *hosts = cli_json_array(entry, "hosts");
+    for (int seat = 0; seat < snapshot->seat_count; seat++) {
+        const dax_seat *record = &snapshot->seats[seat].record;
+        if (dax_value(record->seal) == 0)
+            continue;
+        json_object *host = cli_json_append(hosts);
+        cli_json_text(host, "name", record->name);
+        cli_json_count(host, "seat", (uint64_t) seat);
+        cli_json_count(host, "last_seen", dax_value(record->seal));
+    }
+}
+
+static void print_pool(const dax_pool *pool, const dax_snapshot *snapshot)
+{
+    const dax_header *header = &pool->tables.header;
+    usage u = usage_of(pool, snapshot);
+    printf("  pool       %s, format version %u\n", dax_uuid_format(header->uuid).text,
+           header->version);
+    printf("  coherence  %s\n", coh_mode_names[header->mode]);
+    printf("  space      %s: %s used, %s free, largest free piece %s\n",
+           size_format(header->size).text, size_format(u.used).text, size_format(u.free).text,
+           size_format(u.largest_free).text);
+    printf("  limits     %u hosts, %u objects, %s for one job\n", header->seats - DAX_SPARE_SEATS,
+           header->object_slots, header->job_cap ? size_format(header->job_cap).text : "all space");
+    printf("  jobs       %d\n", u.jobs);
+    for (int seat = 0; seat < snapshot->seat_count; seat++) {
+        const dax_seat *record = &snapshot->seats[seat].record;
+        if (dax_value(record->seal) != 0)
+            printf("  host       %s:%d, last used the allocator %s ago%s\n", record->name, seat,
+                   cli_age_format(cli_age(dax_value(record->seal))).text,
+                   seat == u.holder ? ", holds its lock" : "");
+    }
+}
+
+static bool show_pool(cli_tour *tour, dax_pool *pool, const dax_snapshot *snapshot, cause *why)
+{
+    (void) why;
+    if (tour->document) {
+        add_pool(add_device(tour, dax_path(pool), &pool->device.facts, NULL), pool, snapshot);
+    } else {
+        print_device(dax_path(pool), &pool->device.facts);
+        print_pool(pool, snapshot);
+    }
+    return true;
+}
+
+static int info_main(int argc, char **argv)
+{
+    cli_tour tour = { .visit = show_pool, .show_unusable = show_unusable };
+    return cli_tour_list(&tour, "pools", argc, argv);
+}
+
+const cli_command cli_info = {
+    "info", "show each device and pool, or why it cannot be used", "[PATH] [--json]",
+    "Shows each device and its pool, or why it cannot be used and what to type. Changes nothing.\n"
+    "PATH is a device, a file or a pool's UUID; the default is what jobs would use.\n\n"
+    "  --json  print JSON\n",
+    info_main
+};
