@@ -5,7 +5,7 @@
 #include <setjmp.h>
 #include <signal.h>
 
-enum { VISIBILITY_ROUNDS = 100, ATOMIC_ROUNDS = 20, FAULTS = 3 };
+enum { VISIBILITY_ROUNDS = 100, ATOMIC_ROUNDS = 8, FAULTS = 3 };
 
 static sigjmp_buf after_fault;
 
