@@ -18,6 +18,7 @@
 #define POOLED_HOSTS "CXLMPI_RUN_POOLED_HOSTS"
 #define SHELL_ARGUMENTS "HYDRA_LAUNCHER_EXTRA_ARGS"
 #define SKIP_SHELL "HYDRA_LAUNCHER_AUTOFORK"
+#define KEEP_SESSION "HYDRA_KEEP_SESSION"
 #define HIDDEN_POOL "/nonexistent/hidden-by-off-pool"
 
 static int execute(char **argv)
@@ -81,6 +82,7 @@ int run_mpiexec(const run_plan *plan, const char *mpiexec, const char *self)
     setenv(POOLED_HOSTS, text_of("%zu", plan->hosts - plan->off_pool), 1);
     setenv(SHELL_ARGUMENTS, cli_run_host.name, 1);
     setenv(SKIP_SHELL, "0", 1);
+    setenv(KEEP_SESSION, "1", 1); /* a waiting rank can yield only to others of its session */
 
     /* The proxies inherit the environment, so mpiexec need not send its copy over theirs. */
     const char *start[] = { mpiexec,  "-launcher",     "rsh",       "-launcher-exec",
@@ -145,6 +147,7 @@ static int start_host(int argc, char **argv)
     unsetenv(POOLED_HOSTS);
     unsetenv(SHELL_ARGUMENTS);
     unsetenv(SKIP_SHELL);
+    unsetenv(KEEP_SESSION);
     if (argv[2][0] == '"') {
         argv[2][strlen(argv[2]) - 1] = '\0';
         argv[2]++;
