@@ -147,6 +147,7 @@ void cxl_enter_network(cxl_table *table);
 void cxl_enter_counters(cxl_table *table, cxl_native_table *native);
 void cxl_enter_sends(cxl_table *table, cxl_native_table *native);
 void cxl_enter_receives(cxl_table *table, cxl_native_table *native);
+void cxl_enter_partitioned(cxl_native_table *native);
 void cxl_enter_windows(cxl_table *table, cxl_native_table *native);
 
 /* --- Buffers --- */

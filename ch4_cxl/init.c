@@ -109,6 +109,7 @@ static int init_local(int *tag_bits)
     cxl_enter_network(table);
     cxl_enter_sends(table, native);
     cxl_enter_receives(table, native);
+    cxl_enter_partitioned(native);
     cxl_enter_windows(table, native);
     return MPI_SUCCESS;
 }

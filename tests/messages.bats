@@ -66,8 +66,12 @@ ALL_MODES="software strict hardware"
     pool_job --hosts 2 -- matching truncation
 }
 
-@test "persistent and partitioned requests" {
-    MODES=$ALL_MODES pool_job --hosts 2 -- requests
+@test "persistent requests" {
+    MODES=$ALL_MODES POOL_BYTES=$((6 * 3 << 20)) pool_job --hosts 2 -- requests persistent
+}
+
+@test "partitioned requests" {
+    MODES=$ALL_MODES POOL_BYTES=$((3 * 3 << 20)) pool_job --hosts 2 -- requests partitioned
 }
 
 @test "derived datatypes, across the boundaries of chunks" {
