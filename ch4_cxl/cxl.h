@@ -39,6 +39,10 @@ typedef enum {
     CXL_WINDOW_OUTCOMES
 } cxl_window_outcome;
 
+/* How the collectives of a communicator that could use a pool turned out. The report counts each.
+ */
+typedef enum { CXL_IN_POOL, CXL_BY_PODS, CXL_NO_SPACE, CXL_COMM_OUTCOMES } cxl_comm_outcome;
+
 /* MPICH's ucx or ofi netmod. */
 typedef struct {
     const char *name; /* as the setting FALLBACK has it */
@@ -61,7 +65,9 @@ typedef struct {
     unsigned idle_polls;
     cxl_network network;
     uint64_t network_bytes;
-    uint64_t windows[CXL_WINDOW_OUTCOMES]; /* counted by each window's rank 0 */
+    uint64_t windows[CXL_WINDOW_OUTCOMES];     /* counted by each window's rank 0 */
+    uint64_t communicators[CXL_COMM_OUTCOMES]; /* likewise */
+    bool collectives_started;
 } cxl_state;
 
 extern cxl_state cxl;
@@ -124,6 +130,11 @@ int cxl_poll(int vci, int blocking);
 /* For waits on the pool: makes MPI progress, yields the core when idle, and lets other threads in.
  * Not for use within a handler of an arriving message. */
 extern const coh_progress cxl_progress;
+
+/* --- coll_space.c and coll_progress.c --- */
+
+void cxl_comm_freed(MPIR_Comm *comm);
+void cxl_stop_collectives(void);
 
 /* --- report.c --- */
 

@@ -47,6 +47,7 @@ void *cxl_allocate(size_t count, size_t size)
 static int finalize(void)
 {
     int error = cxl.network.started ? cxl.network.table->mpi_finalize_hook() : MPI_SUCCESS;
+    cxl_stop_collectives();
     cxl_close_routes();
     cxl_close_pools();
     MPL_free(cxl.identities);

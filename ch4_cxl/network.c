@@ -68,6 +68,7 @@ static int post_init(void)
 
 static int before_commit(MPIR_Comm *comm)
 {
+    MPIDI_COMM(comm, cxl) = NULL;
     return ONCE_STARTED(mpi_comm_commit_pre_hook(comm));
 }
 
@@ -78,6 +79,7 @@ static int after_commit(MPIR_Comm *comm)
 
 static int before_free(MPIR_Comm *comm)
 {
+    cxl_comm_freed(comm);
     return ONCE_STARTED(mpi_comm_free_hook(comm));
 }
 

@@ -6,7 +6,14 @@
 #include <uuid/uuid.h>
 
 /* The job's sums, in one array so that one reduction makes them. */
-enum { NETWORK_BYTES, WINDOWS, POOL_BYTES = WINDOWS + CXL_WINDOW_OUTCOMES };
+enum {
+    NETWORK_BYTES,
+    WINDOWS,
+    COMMUNICATORS = WINDOWS + CXL_WINDOW_OUTCOMES,
+    POOL_BYTES = COMMUNICATORS + CXL_COMM_OUTCOMES
+};
+
+static const char *const comm_outcomes[CXL_COMM_OUTCOMES] = { "pool", "pods", "no_space" };
 
 static const char *const window_outcomes[CXL_WINDOW_OUTCOMES] = { "direct", "flavor", "setting",
                                                                   "no_pool", "no_space" };
@@ -103,6 +110,10 @@ static void print_traffic(const uint64_t *sums)
         if (sums[WINDOWS + i] > 0)
             fprintf(stderr, "cxlmpi: windows %s%s: %" PRIu64 "\n",
                     i == CXL_DIRECT ? "" : "relayed for ", window_outcomes[i], sums[WINDOWS + i]);
+    for (size_t i = 0; i < CXL_COMM_OUTCOMES; i++)
+        if (sums[COMMUNICATORS + i] > 0)
+            fprintf(stderr, "cxlmpi: communicators by collectives, %s: %" PRIu64 "\n",
+                    comm_outcomes[i], sums[COMMUNICATORS + i]);
 }
 
 static json_object *add(json_object *parent, const char *key, json_object *value)
@@ -181,6 +192,9 @@ static void write_traffic(const uint64_t *sums)
     json_object *reasons = add(windows, "relayed_for", json_object_new_object());
     for (size_t i = CXL_DIRECT + 1; i < CXL_WINDOW_OUTCOMES; i++)
         add_number(reasons, window_outcomes[i], sums[WINDOWS + i]);
+    json_object *collectives = add(report, "collectives", json_object_new_object());
+    for (size_t i = 0; i < CXL_COMM_OUTCOMES; i++)
+        add_number(collectives, comm_outcomes[i], sums[COMMUNICATORS + i]);
 
     cause why;
     const char *text =
@@ -201,6 +215,7 @@ int cxl_report_traffic(void)
     MPIR_Errflag_t failed = MPIR_ERR_NONE;
     mine[NETWORK_BYTES] = cxl.network_bytes;
     memcpy(mine + WINDOWS, cxl.windows, sizeof cxl.windows);
+    memcpy(mine + COMMUNICATORS, cxl.communicators, sizeof cxl.communicators);
     for (size_t i = 0; i < cxl.pool_count; i++)
         if (cxl.pools[i].job)
             mine[POOL_BYTES + i] = cxl.pools[i].bytes + queue_bytes_sent(cxl.queue, queue_pool++);
