@@ -1,6 +1,7 @@
 /* The netmod's tables, its start and its end. */
 #include "ch4_cxl/cxl.h"
 #include "ch4_cxl/exchange.h"
+#include "ch4_cxl/window.h"
 
 static int init_local(int *tag_bits);
 
@@ -64,6 +65,7 @@ static void hand_over_to_network(void)
     MPIDI_NM_cxl_funcs.progress = cxl_poll;
     MPIDI_NM_cxl_funcs.mpi_finalize_hook = finalize;
     cxl.network.in_use = true;
+    cxl_enter_window_creation(&MPIDI_NM_native_cxl_funcs);
     if (cxl.settings.job.report != CXL_REPORT_OFF)
         cxl_enter_counters(&MPIDI_NM_cxl_funcs, &MPIDI_NM_native_cxl_funcs);
 }
