@@ -106,6 +106,8 @@ cxl_route cxl_route_between(int a, int b);
 static inline int cxl_world_rank(MPIR_Comm *comm, int rank)
 {
     int world_rank = 0, table = 0;
+    if (MPIDI_COMM(comm, map).mode == MPIDI_RANK_MAP_DIRECT_INTRA)
+        return rank;
     MPIDIU_comm_rank_to_pid(comm, rank, &world_rank, &table);
     return table == 0 ? world_rank : -1;
 }
@@ -161,7 +163,16 @@ void cxl_enter_receives(cxl_table *table, cxl_native_table *native);
 void cxl_enter_partitioned(cxl_native_table *native);
 void cxl_enter_windows(cxl_table *table, cxl_native_table *native);
 
-/* --- Buffers --- */
+/* --- Requests and buffers --- */
+
+/* One reference is the caller's, and the other ends with MPID_Request_complete(). */
+static inline MPIR_Request *cxl_new_request(MPIR_Request_kind_t kind, MPIR_Comm *comm)
+{
+    MPIR_Request *request = MPIR_Request_create_from_pool(kind, 0, 2);
+    request->comm = comm;
+    MPIR_Comm_add_ref(comm);
+    return request;
+}
 
 typedef struct {
     uint64_t size;

@@ -2,6 +2,7 @@
 #include "ch4_cxl/cxl.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum {
@@ -11,19 +12,20 @@ enum {
     NETWORK_SHARE = 64,
 
     /* Idle polls before each further one yields. */
-    SPIN_ALONE = 400,
+    SPIN_ALONE = 200,
     SPIN_SHARED = 2,
-    /* A yield that takes this long ran another process which soon gave the core back, as a waiting
-     * rank does. One that keeps it for longer is computing, and yielding early only feeds it. */
-    SHARED_MIN_NANOSECONDS = 1500,
-    SHARED_MAX_NANOSECONDS = 700000,
-    YIELDS_TO_FORGET = 8
+    YIELDS_PER_REVIEW = 8,
+    /* Waiting ranks give the core back sooner than this. A process that keeps it for longer is
+     * computing, and yielding early would only feed it. */
+    BRIEF_NANOSECONDS = 700000
 };
 
 static struct {
     unsigned polls, polls_since_pool;
     int completions;
-    unsigned shared; /* above zero while the core seems shared with waiting ranks */
+    unsigned yields, long_yields;
+    long switches;
+    bool shared; /* the core is shared with ranks that wait too */
 } pace;
 
 static int64_t nanoseconds(void)
@@ -35,13 +37,15 @@ static int64_t nanoseconds(void)
 
 static void yield(void)
 {
+    struct rusage usage;
     int64_t start = nanoseconds();
     sched_yield();
-    int64_t away = nanoseconds() - start;
-    if (away >= SHARED_MIN_NANOSECONDS && away <= SHARED_MAX_NANOSECONDS)
-        pace.shared = MPL_MIN(pace.shared + 2, YIELDS_TO_FORGET);
-    else if (pace.shared > 0)
-        pace.shared--;
+    pace.long_yields += nanoseconds() - start > BRIEF_NANOSECONDS;
+    if (++pace.yields < YIELDS_PER_REVIEW || getrusage(RUSAGE_THREAD, &usage) != 0)
+        return;
+    pace.shared = usage.ru_nivcsw - pace.switches - pace.long_yields >= YIELDS_PER_REVIEW / 4;
+    pace.switches = usage.ru_nivcsw;
+    pace.yields = pace.long_yields = 0;
 }
 
 /* CH4's count of completed requests also shows the work of shared memory and of the network. */
@@ -50,7 +54,7 @@ static void idle_unless(bool worked)
     int completions = MPL_atomic_relaxed_load_int(&MPIDI_VCI(0).progress_count);
     if (worked || completions != pace.completions)
         cxl.idle_polls = 0;
-    else if (cxl.idle_polls < (pace.shared > 2 ? SPIN_SHARED : SPIN_ALONE))
+    else if (cxl.idle_polls < (pace.shared ? SPIN_SHARED : SPIN_ALONE))
         cxl.idle_polls++;
     else
         yield();

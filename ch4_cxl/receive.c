@@ -92,19 +92,40 @@ static MPIDIG_recv_data_copy_cb am_get_data_copy_cb(uint32_t attributes)
                                   : cxl.network.table->am_get_data_copy_cb(attributes);
 }
 
+/* A receive from a pool peer is posted without the extension that CH4's generic code needs, since
+ * most take the short path. This adds it. */
+static void extend(MPIR_Request *request)
+{
+    if (MPIDIG_REQUEST(request, req))
+        return;
+    MPIDIG_request_init(request, MPIR_REQUEST_KIND__RECV);
+    MPIDI_CH4_REQUEST_FREE(request); /* the reference that it has just added */
+    MPIDIG_REQUEST(request, req->local_vci) = 0;
+}
+
+static MPIR_Request *find_posted(int rank, int tag, MPIR_Context_id_t context)
+{
+    return MPIDIG_rreq_find(rank, tag, context, &MPIDI_VCI(0).posted_list, MPIDIG_PT2PT_POSTED);
+}
+
+static void extend_match(const MPIDIG_hdr_t *header)
+{
+    MPIR_Request *request = find_posted(header->src_rank, header->tag, header->context_id);
+    if (request)
+        extend(request);
+}
+
 /* The short path: a whole message into a posted, contiguous receive from one source. */
 static bool deliver_at_once(const cxl_envelope *envelope, const queue_piece *piece)
 {
-    MPIR_Request **posted = &MPIDI_VCI(0).posted_list;
-    MPIR_Request *request = MPIDIG_rreq_find(envelope->rank, envelope->tag, envelope->context,
-                                             posted, MPIDIG_PT2PT_POSTED);
+    MPIR_Request *request = find_posted(envelope->rank, envelope->tag, envelope->context);
     if (!request || MPIDI_REQUEST_ANYSOURCE_PARTNER(request))
         return false;
     MPI_Datatype type = MPIDIG_REQUEST(request, datatype);
     cxl_layout layout = cxl_layout_of(MPIDIG_REQUEST(request, count), type);
     if (!layout.contiguous || piece->size > layout.size)
         return false;
-    DL_DELETE(*posted, request);
+    DL_DELETE(MPIDI_VCI(0).posted_list, request);
     MPIDIG_PVAR_QUEUE_LEVEL_DEC(MPIDIG_PT2PT_POSTED);
     if (piece->size > 0)
         memcpy(MPIR_get_contig_ptr(MPIDIG_REQUEST(request, buffer), layout.start), piece->data,
@@ -133,6 +154,7 @@ static __attribute__((noinline)) void match(const queue_piece *piece)
         .sreq_ptr = (MPIR_Request *) (uintptr_t) whole.cookie,
         .data_sz = (MPI_Aint) piece->total,
     };
+    extend_match(&header);
     check(MPIDIG_global.target_msg_cbs[MPIDIG_SEND](
         &header, NULL, header.data_sz,
         MPIDIG_AM_ATTR__IS_ASYNC | MPIDIG_AM_ATTR__IS_RNDV | FROM_POOL, &request));
@@ -163,6 +185,8 @@ bool cxl_piece_arrived(void *context, const queue_piece *piece)
     size_t size = piece->header_size;
     uint8_t handler = size > 0 ? ((const uint8_t *) piece->header)[size - 1] : CXL_ENVELOPE;
     if (handler < MPIDI_AM_HANDLERS_MAX && MPIDIG_global.target_msg_cbs[handler]) {
+        if (handler == MPIDIG_SEND)
+            extend_match(piece->header);
         run_handler(MPIDIG_global.target_msg_cbs[handler], piece);
         return handler != MPIDIG_SEND || MPIDI_VCI(0).posted_list;
     }
@@ -174,13 +198,32 @@ bool cxl_piece_arrived(void *context, const queue_piece *piece)
     return piece->size < piece->total || MPIDI_VCI(0).posted_list;
 }
 
+static __attribute__((noinline)) int receive_generically(void *buffer, MPI_Aint count,
+                                                         MPI_Datatype type, int rank, int tag,
+                                                         MPIR_Comm *comm, int context_offset,
+                                                         MPIR_Request **request,
+                                                         MPIR_Request *partner)
+{
+    return MPIDIG_mpi_irecv(buffer, count, type, rank, tag, comm, context_offset, 0, request, 0,
+                            partner);
+}
+
 static int irecv(void *buffer, MPI_Aint count, MPI_Datatype type, int rank, int tag,
                  MPIR_Comm *comm, int context_offset, MPIDI_av_entry_t *address,
                  MPIR_Request **request, MPIR_Request *partner)
 {
     (void) address;
-    return MPIDIG_mpi_irecv(buffer, count, type, rank, tag, comm, context_offset, 0, request, 0,
-                            partner);
+    MPIR_Context_id_t context = comm->recvcontext_id + context_offset;
+    if (rank == MPI_ANY_SOURCE || cxl_route_to(cxl_world_rank(comm, rank)) != CXL_ROUTE_POOL ||
+        MPIDIG_rreq_find(rank, tag, context, &MPIDI_VCI(0).unexp_list, MPIDIG_PT2PT_UNEXP))
+        return receive_generically(buffer, count, type, rank, tag, comm, context_offset, request,
+                                   partner);
+    MPIR_Request *posted = *request = cxl_new_request(MPIR_REQUEST_KIND__RECV, comm);
+    MPIDI_REQUEST(posted, is_local) = 0;
+    MPIR_Datatype_add_ref_if_not_builtin(type);
+    MPIDIG_prepare_recv_req(rank, tag, context, buffer, count, type, posted);
+    MPIDIG_enqueue_request(posted, &MPIDI_VCI(0).posted_list, MPIDIG_PT2PT_POSTED);
+    return MPI_SUCCESS;
 }
 
 static int imrecv(void *buffer, MPI_Aint count, MPI_Datatype type, MPIR_Request *message)
@@ -190,6 +233,8 @@ static int imrecv(void *buffer, MPI_Aint count, MPI_Datatype type, MPIR_Request 
 
 static int cancel_recv(MPIR_Request *request)
 {
+    if (!MPIR_Request_is_complete(request))
+        extend(request);
     return MPIDIG_mpi_cancel_recv(request);
 }
 

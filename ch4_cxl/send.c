@@ -166,16 +166,6 @@ static __attribute__((noinline)) int send_generically(const send_call *call, boo
     return error;
 }
 
-/* One reference is the caller's, and the other ends with the last of the `steps`. */
-static MPIR_Request *new_request(MPIR_Comm *comm, int steps)
-{
-    MPIR_Request *request = MPIR_Request_create_from_pool(MPIR_REQUEST_KIND__SEND, 0, 2);
-    MPIR_cc_set(request->cc_ptr, steps);
-    request->comm = comm;
-    MPIR_Comm_add_ref(comm);
-    return request;
-}
-
 /* A payload goes with its envelope if staging could hold it and the receiver has room. Otherwise
  * it waits for the receive, in CH4's rendezvous. */
 static inline int start_send(const send_call *call, MPIR_Request **request)
@@ -197,7 +187,8 @@ static inline int start_send(const send_call *call, MPIR_Request **request)
     out.message.header = &envelope;
     out.message.header_size = sizeof envelope;
     if (call->synchronous) {
-        *request = new_request(call->comm, 2);
+        *request = cxl_new_request(MPIR_REQUEST_KIND__SEND, call->comm);
+        MPIR_cc_inc((*request)->cc_ptr); /* for the receiver's answer */
         synchronous = (cxl_synchronous_envelope){ (uintptr_t) *request, envelope };
         out.message.header = &synchronous;
         out.message.header_size = sizeof synchronous;
@@ -205,7 +196,7 @@ static inline int start_send(const send_call *call, MPIR_Request **request)
     cxl.idle_polls = 0;
     if (!queue_send(cxl.queue, peer, &out.message)) {
         if (!call->synchronous)
-            *request = new_request(call->comm, 1);
+            *request = cxl_new_request(MPIR_REQUEST_KIND__SEND, call->comm);
         send_later(peer, &out, *request);
     } else if (call->synchronous) {
         return MPID_Request_complete(*request);

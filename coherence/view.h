@@ -114,6 +114,12 @@ static inline void coh_acquire(const coh_view *view, const void *at, size_t size
     coh_load_fence(view);
 }
 
+/* Starts to fetch a line. It promises nothing: hardware may do as much at any time. */
+static inline void coh_prefetch(const void *at)
+{
+    __builtin_prefetch(at);
+}
+
 /* Writes whole lines past the cache, without reading them first. `to` is aligned, and the rest of
  * the last line is overwritten too. The bytes arrive in 8-byte pieces, by the next fence. */
 void coh_stream(const coh_view *view, void *to, const void *from, size_t size);

@@ -4,6 +4,7 @@
 enum {
     FRAMES_PER_TURN = 64,
     MAX_LOOK_AHEAD = 32,
+    PREFETCH_SLOTS = 8,
     MAX_POLLS_WITHOUT_LOOK = 4, /* while other inboxes flow */
     CREDIT_STAGING = 32 << 10   /* consumed staging that is worth a credit of its own */
 };
@@ -113,6 +114,10 @@ static outcome receive_frame(queue *q, queue_inbox *inbox)
     memcpy(f.bytes, slot_at(inbox, 0)->payload, SLOT_PAYLOAD);
     if (count > 1 && !read_rest(inbox, &f, count))
         return NOTHING;
+
+    if (inbox->run > 0)
+        for (size_t ahead = inbox->run == 1 ? 1 : PREFETCH_SLOTS; ahead <= PREFETCH_SLOTS; ahead++)
+            coh_prefetch(slot_at(inbox, ahead));
 
     outcome result = deliver(q, inbox, &f);
     if (result == DAMAGED)
