@@ -48,6 +48,7 @@ void *cxl_allocate(size_t count, size_t size)
 static int finalize(void)
 {
     int error = cxl.network.started ? cxl.network.table->mpi_finalize_hook() : MPI_SUCCESS;
+    MPIDI_global.is_initialized = 0; /* a wait for the allocator must poll nothing from here on */
     cxl_stop_collectives();
     cxl_close_routes();
     cxl_close_pools();

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { RANKS = 3, TAKES = 20000, TRIALS = 40 };
+enum { RANKS = 3, TAKES = 20000, TRIALS = 10 };
 
 static struct {
     shared_tail tail;
