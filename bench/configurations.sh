@@ -8,7 +8,7 @@ TRAFFIC_REPORT=$BUILD/bench/traffic.json
 CONFIGURATIONS=(
     floor/{software,coherent}
     cxlmpi/{software,hardware}{,-2-ranks,-direct,-relayed}
-    cxlmpi/software-{generic,2G-pool,16-hosts}
+    cxlmpi/software-{generic,2G-pool,2G-direct,16-hosts}
     cxlmpi/{mixed-{pool,network},fallback-ucx,netmod-ucx,fallback-tcp,netmod-ofi}
     {debian,conda}-{mpich,openmpi}/{tcp,shm,two-copies}
     conda-mpich/tcp-ucx
@@ -78,6 +78,7 @@ cxlmpi_launcher() {
     *-2-ranks) options=(--ppn 2) ;;
     *-16-hosts) hosts=16 launcher+=("${cxl}_REPORT=$TRAFFIC_REPORT") ;;
     *-2G-pool) options=(--pool-size 2G) ;;
+    *-2G-direct) options=(--pool-size 2G) launcher+=("${cxl}_WINDOWS=direct") ;;
     *-direct | *-relayed) launcher+=("${cxl}_WINDOWS=${1#*-}") ;;
     *-generic) launcher+=("${cxl}_COLLECTIVES=off") ;;
     # The yardstick measures the first and the last rank.
