@@ -9,7 +9,7 @@
 #include <uuid/uuid.h>
 
 /* A wait that outlasts this is not for an ordinary turn, and stops taking a core. */
-static const double EAGER_SECONDS = 0.02;
+static const double EAGER_SECONDS = 0.2;
 enum { NAP_MICROSECONDS = 100 };
 
 bool dax_read_line(const char *path, char *line, size_t size)
@@ -63,9 +63,9 @@ bool dax_wait_more(const dax_wait *wait)
         return false;
     if (wait->options->progress.call)
         wait->options->progress.call(wait->options->progress.context);
-    if (waited < EAGER_SECONDS)
-        sched_yield();
     else
+        sched_yield();
+    if (waited > EAGER_SECONDS)
         usleep(NAP_MICROSECONDS);
     return true;
 }
