@@ -14,6 +14,12 @@ typedef struct {
 /* Set while CH4's generic send must choose its rendezvous, for it asks without naming the peer. */
 static bool withholding;
 
+/* The payload of eager sends that wait for room in the pool. It will go out whatever its receivers
+ * say by then, so the limit on unmatched messages holds for it too. Small sends are exempt: a
+ * rendezvous would take as much memory at the receiver. */
+static uint64_t backlog;
+enum { SMALL_SEND = 1024 };
+
 static size_t pack(const queue_message *message, void *to, size_t room)
 {
     const outgoing *out = (const outgoing *) message;
@@ -61,9 +67,12 @@ void cxl_message_sent(void *context, queue_message *message)
 {
     (void) context;
     outgoing *out = (outgoing *) message;
+    int handler = out->header[message->header_size - 1];
+    if (handler == CXL_ENVELOPE)
+        backlog -= message->size;
     if (message->pack)
         MPIR_Datatype_release_if_not_builtin(out->type);
-    if (finish(out->header[message->header_size - 1], out->request) != MPI_SUCCESS)
+    if (finish(handler, out->request) != MPI_SUCCESS)
         cxl_abort(&(cause){ "cannot complete a send" });
     MPL_free(out);
 }
@@ -175,7 +184,8 @@ static inline int start_send(const send_call *call, MPIR_Request **request)
         return send_generically(call, false, request);
     outgoing out;
     describe(&out, call->buffer, call->count, call->type);
-    if (out.message.size > cxl.eager_limit || queue_peer_is_crowded(cxl.queue, peer))
+    if (out.message.size > cxl.eager_limit || queue_peer_is_crowded(cxl.queue, peer) ||
+        (out.message.size > SMALL_SEND && backlog > cxl.settings.unmatched_limit))
         return send_generically(call, true, request);
 
     cxl_envelope envelope = { .rank = call->comm->rank,
@@ -197,6 +207,7 @@ static inline int start_send(const send_call *call, MPIR_Request **request)
     if (!queue_send(cxl.queue, peer, &out.message)) {
         if (!call->synchronous)
             *request = cxl_new_request(MPIR_REQUEST_KIND__SEND, call->comm);
+        backlog += out.message.size;
         send_later(peer, &out, *request);
     } else if (call->synchronous) {
         return MPID_Request_complete(*request);
