@@ -71,7 +71,7 @@ COUNTED(mpi_compare_and_swap, 3,
          MPI_Aint displacement, WINDOW_PARAMETERS),
         (origin, compare, result, type, rank, displacement, WINDOW_ARGUMENTS))
 
-/* Partitioned data is sent by CH4's generic code, which does go through the table. */
+/* Partitioned data is sent by CH4's generic code, which goes through the table. */
 static int am_isend_reply(MPIR_Comm *comm, int rank, int handler, const void *header,
                           MPI_Aint header_size, const void *data, MPI_Aint elements,
                           MPI_Datatype type, int from_vci, int to_vci, MPIR_Request *request)
@@ -84,6 +84,7 @@ static int am_isend_reply(MPIR_Comm *comm, int rank, int handler, const void *he
 
 void cxl_enter_counters(cxl_table *table, cxl_native_table *native)
 {
+    cxl_enter_partitioned(native);
     table->am_isend_reply = am_isend_reply;
     native->mpi_isend = mpi_isend;
     native->mpi_issend = mpi_issend;

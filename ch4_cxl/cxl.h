@@ -49,7 +49,8 @@ typedef struct {
     const cxl_table *table;
     const cxl_native_table *native;
     bool started;
-    bool in_use; /* some peer is reached through it, so it needs polling */
+    bool natively; /* it carries the whole job, by its own matching and RMA */
+    bool in_use;   /* some peer is reached through it, so it needs polling */
 } cxl_network;
 
 typedef struct {
@@ -59,6 +60,7 @@ typedef struct {
     dax_host *identities; /* of each host */
     cxl_pool *pools;
     size_t pool_count;
+    bool sees_pool;  /* this host could open one, shared or not */
     uint8_t *routes; /* a cxl_route for each rank of MPI_COMM_WORLD */
     queue *queue;    /* NULL if this host shares no pool */
     uint64_t eager_limit;
@@ -122,8 +124,27 @@ static inline cxl_route cxl_route_to(int world_rank)
 bool cxl_choose_network(cause *why);
 bool cxl_network_can_spawn(void);
 
-/* Collective. With `natively`, it will carry the whole job by its own matching and RMA. */
-int cxl_start_network(bool natively);
+/* Whether to hand the job over, once the pools are known. All ranks get the same. */
+bool cxl_network_is_native(void);
+
+/* Collective. Fails the job if the network does not start. */
+void cxl_start_network(bool natively);
+int cxl_stop_network(void);
+
+/* --- flow.c --- */
+
+/* What an unmatched message takes besides its payload: mostly its request. */
+enum { CXL_UNMATCHED_OVERHEAD = 1024 };
+
+/* Around each send to a world rank, or -1, that no pool reaches. To withhold is to keep the payload
+ * until its receive is posted. The second may delay the request's completion. */
+bool cxl_flow_must_withhold(int peer);
+void cxl_flow_sent(int peer, MPIR_Request *request);
+
+/* --- launcher.c --- */
+
+/* Warns if the launcher meant this process to be one of several, and could not tell it so. */
+void cxl_check_launcher(void);
 
 /* --- progress.c --- */
 

@@ -32,6 +32,9 @@ void cxl_refuse(const cause *why)
     cxl_close_pools();
     /* A launcher may kill the other ranks as soon as one has failed. */
     MPIR_pmi_barrier();
+    /* A parent waits for this job, and must end with it. */
+    if (MPIR_Process.has_parent)
+        MPIR_pmi_abort(1, "a spawned job cannot start");
     MPIR_pmi_finalize();
     MPL_exit(1);
     abort();
@@ -47,7 +50,7 @@ void *cxl_allocate(size_t count, size_t size)
 
 static int finalize(void)
 {
-    int error = cxl.network.started ? cxl.network.table->mpi_finalize_hook() : MPI_SUCCESS;
+    int error = cxl_stop_network();
     MPIDI_global.is_initialized = 0; /* a wait for the allocator must poll nothing from here on */
     cxl_stop_collectives();
     cxl_close_routes();
@@ -65,6 +68,7 @@ static void hand_over_to_network(void)
     MPIDI_NM_cxl_funcs.init_local = init_local;
     MPIDI_NM_cxl_funcs.progress = cxl_poll;
     MPIDI_NM_cxl_funcs.mpi_finalize_hook = finalize;
+    cxl_enter_network(&MPIDI_NM_cxl_funcs);
     cxl.network.in_use = true;
     cxl_enter_window_creation(&MPIDI_NM_native_cxl_funcs);
     if (cxl.settings.job.report != CXL_REPORT_OFF)
@@ -81,13 +85,12 @@ static int init_world(void)
     MPL_free(problems);
     cxl_report_routes();
 
-    if (cxl.settings.job.fallback == CXL_FALLBACK_NONE)
-        return MPI_SUCCESS;
-    bool natively = cxl.pool_count == 0;
+    bool natively = cxl_network_is_native();
     if (natively)
         hand_over_to_network();
-    return natively || needs_network || cxl_network_can_spawn() ? cxl_start_network(natively)
-                                                                : MPI_SUCCESS;
+    if (needs_network || cxl_network_can_spawn())
+        cxl_start_network(natively);
+    return MPI_SUCCESS;
 }
 
 static int init_local(int *tag_bits)
@@ -96,6 +99,7 @@ static int init_local(int *tag_bits)
     cxl = (cxl_state){ .active = true,
                        .hosts = MPIR_Process.num_nodes,
                        .host = MPIR_Process.node_map[MPIR_Process.rank] };
+    cxl_check_launcher();
     bool valid = cxl_read_settings(&cxl.settings, &why) && cxl_report_check(&why);
     bool has_network = cxl_choose_network(&network);
     bad_setting = !valid ? why : !has_network ? network : (cause){ "" };

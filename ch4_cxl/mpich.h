@@ -9,4 +9,8 @@
 #include <json.h>
 #include <mpidu_init_shm.h>
 
+#ifdef HAVE_CH4_NETMOD_OFI
+#include <../ofi/ofi_types.h>
+#endif
+
 #endif

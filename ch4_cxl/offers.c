@@ -136,7 +136,7 @@ void cxl_make_offers(cxl_offers *offers, const cause *bad_setting)
                        .settings = cxl.settings.job,
                        .pool_off = cxl.settings.pool_off };
     adopt_host(&mine, &refusal);
-    if (!*refusal.text && cxl.hosts > 1)
+    if (!*refusal.text && (cxl.hosts > 1 || cxl_network_can_spawn()))
         dax_discover(cxl.settings.pool, &cxl.settings.dax, &found);
     *offers = (cxl_offers){ .problem = found.problem };
     list_pools(offers, &mine, &found);
@@ -147,6 +147,7 @@ void cxl_make_offers(cxl_offers *offers, const cause *bad_setting)
     cxl.identities = cxl_allocate(cxl.hosts, sizeof *cxl.identities);
     for (int host = 0; host < cxl.hosts; host++)
         cxl.identities[host] = offers->of_host[host].identity;
+    cxl.sees_pool = cxl_offers_any(&offers->of_host[cxl.host]);
     check_offers(offers->of_host, &refusal);
 }
 
