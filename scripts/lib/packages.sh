@@ -39,6 +39,20 @@ install_packages() {
     step "install packages" apt_install "${missing[@]}"
 }
 
+# unpack_packages FOLDER PACKAGE...: their files alone, for programs whose install would start a
+# service or change what `mpiexec` means. It needs no root, and does nothing if FOLDER exists.
+unpack_packages() {
+    local partial=$1.partial file
+    [[ ! -d $1 ]] || return 0
+    rm -rf "$partial"
+    mkdir -p "$partial"
+    (cd "$partial" && apt-get download "${@:2}") || return
+    for file in "$partial"/*.deb; do
+        dpkg-deb --extract "$file" "$partial" && rm "$file" || return
+    done
+    mv "$partial" "$1"
+}
+
 # Downloads MPICH's tarball into a folder. The machine's own apt sources become source entries in a
 # private configuration, so this needs no root and changes nothing in /etc.
 fetch_mpich() {

@@ -14,7 +14,8 @@ hold_namespace() {
     local file=$CLUSTER/$1.pid
     # shellcheck disable=SC2016
     "${@:2}" --net --mount --uts sh -c 'hostname "$0" && mount -t sysfs sysfs /sys &&
-        ip link set lo up && echo $$ >"$1" && exec sleep 14400' "$1" "$file" </dev/null >&2 3>&- &
+        mount --bind "$CLUSTER/hosts" /etc/hosts && ip link set lo up && echo $$ >"$1" &&
+        exec sleep 14400' "$1" "$file" </dev/null >&2 3>&- &
     until [[ -s $file ]]; do
         kill -0 $! 2>/dev/null || return 1
         sleep 0.02
@@ -37,6 +38,7 @@ EOF
 make_namespaces() {
     local host as_root=()
     ((EUID == 0)) || as_root=(--map-root-user)
+    printf '127.0.0.1 localhost\n10.77.0.254 switch\n' >"$CLUSTER/hosts"
     hold_namespace switch unshare "${as_root[@]}" || return
     "$ON_HOST" switch ip -batch - <<EOF || return
 link add bridge0 type bridge
@@ -44,6 +46,7 @@ address add 10.77.0.254/24 dev bridge0
 link set bridge0 up
 EOF
     for ((host = 0; host < CLUSTER_HOSTS; host++)); do
+        echo "10.77.0.$((host + 1)) host$host" >>"$CLUSTER/hosts"
         hold_namespace host$host "$ON_HOST" switch unshare &&
             add_link $host eth0 10.77.0.$((host + 1)) master bridge0 &&
             add_link $host cut0 10.78.0.$((host + 1)) &&
