@@ -32,6 +32,7 @@ add_subdirectory(cli)
 
 enable_testing()
 add_subdirectory(tests/core)
+add_subdirectory(tests/fuzz)
 
 if(CXLMPI_MPICH_TARBALL)
     include(cmake/mpich.cmake)

@@ -24,21 +24,22 @@ typedef struct {
     dax_header found;    /* and its header */
 } formatter;
 
+/* A device is mapped in whole units of its alignment, and a pool may end anywhere in that. */
 static bool choose_size(const formatter *f, uint64_t *size, cause *why)
 {
     const dax_facts *facts = &f->device.facts;
-    uint64_t asked = f->format->size > 0 ? f->format->size : facts->size;
-    *size = asked / facts->alignment * facts->alignment;
-    if (!dax_is_file(facts) && asked > facts->size)
-        return FAIL(why, "%s has %" PRIu64 " bytes (%s), too few for a pool of %" PRIu64,
-                    f->device.path, facts->size, size_format(facts->size).text, asked);
-    if (*size < DAX_MIN_POOL_BYTES)
+    uint64_t all = dax_is_file(facts) ? facts->size : f->device.direct.size;
+    uint64_t asked = f->format->size > 0 ? f->format->size : all;
+    *size = asked / DAX_PAGE * DAX_PAGE;
+    if (!dax_is_file(facts) && *size > all)
         return FAIL(why,
-                    "%" PRIu64 " bytes are too small for a pool: it needs at least %s, in units "
-                    "of %s on %s; give a larger size",
-                    asked, size_format(DAX_MIN_POOL_BYTES).text, size_format(facts->alignment).text,
-                    f->device.path);
-    return true;
+                    "a pool of %" PRIu64 " bytes does not fit %s: it has %" PRIu64
+                    ", of which %" PRIu64 " (%s) can be mapped at its alignment of %s",
+                    asked, f->device.path, facts->size, all, size_format(all).text,
+                    size_format(facts->alignment).text);
+    return *size >= DAX_MIN_POOL_BYTES ||
+           FAIL(why, "%" PRIu64 " bytes are too small for a pool: it needs at least %s", asked,
+                size_format(DAX_MIN_POOL_BYTES).text);
 }
 
 static bool plan(formatter *f, cause *why)

@@ -8,7 +8,7 @@ enum { DAX_MIN_POOL_BYTES = 1 << 20, DAX_DEFAULT_HOSTS = 128, DAX_MAX_HOSTS = 40
 
 /* All zero asks for a `software` pool that fills an existing device or file. */
 typedef struct {
-    uint64_t size;    /* rounded down to the alignment; a missing or shorter file is made so long */
+    uint64_t size;    /* rounded down to 4 KiB; a missing or shorter file is made so long */
     coh_mode mode;    /* what jobs use unless they are told otherwise */
     uint64_t job_cap; /* the most that one job may hold, or 0 for no limit */
     unsigned hosts;   /* that may hold leases at once, or 0 for DAX_DEFAULT_HOSTS */

@@ -11,15 +11,6 @@ ranks() {
     limited cxlmpi run "${@:2}" -- sh -c "$1" | sort
 }
 
-# eventually COMMAND...: waits up to 20 seconds for COMMAND to succeed.
-eventually() {
-    for _ in {1..200}; do
-        "$@" && return
-        sleep 0.1
-    done
-    fail "never true: $*"
-}
-
 has_ended() {
     [[ $(cut -d ' ' -f 3 "/proc/$1/stat" 2>/dev/null) != [RSD] ]]
 }

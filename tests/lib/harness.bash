@@ -49,6 +49,15 @@ limited() {
     timeout --verbose --kill-after 10 "${TIME_LIMIT:-120}" "$@" </dev/null 3>&-
 }
 
+# eventually COMMAND...: waits up to 20 seconds for COMMAND to succeed.
+eventually() {
+    for _ in {1..200}; do
+        "$@" && return
+        sleep 0.1
+    done
+    fail "never true: $*"
+}
+
 # job [OPTION...] -- PROGRAM [ARG...]: `cxlmpi run` within the time limit. A PROGRAM that is in
 # tests/mpi is compiled first. Unless the test has set REPORT, the report is left for `report`.
 job() {
