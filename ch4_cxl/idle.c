@@ -6,11 +6,15 @@
 #include <time.h>
 
 enum {
+    /* How long a rank polls before it gives way, in each kind of core. */
+    OWN_PATIENCE = 60000,
+    SHARED_POLLS = 2,
+    TAKEN_PATIENCE = 4000,
+    POLLS_PER_LOOK = 8, /* at the clock */
+
     YIELDS_PER_REVIEW = 8,
     LONG_ABSENCE = 1000000, /* from the core, for each switch */
-    /* Two long absences this close are no stray daemon. Sleeping hides whether they go on, so it
-     * ends after the same time. */
-    RECENTLY = 50000000
+    SLEEPY_TIME = 50000000  /* sleeping hides whether the absences go on */
 };
 
 static int64_t read_clock(clockid_t clock)
@@ -27,8 +31,10 @@ static void review(cxl_idler *idler)
         return;
     int64_t now = read_clock(CLOCK_MONOTONIC), off_core = now - read_clock(CLOCK_THREAD_CPUTIME_ID);
     long switches = usage.ru_nivcsw - idler->switches;
-    bool taken = switches > 0 && off_core - idler->off_core > switches * LONG_ABSENCE;
-    if (taken && now - idler->last_taken < RECENTLY)
+    int64_t absence = off_core - idler->off_core;
+    bool taken = switches > 0 && absence > switches * LONG_ABSENCE;
+    /* A daemon that runs now and then does not take a third of the time. */
+    if (taken && absence * 3 > now - idler->last_taken)
         idler->core = CXL_CORE_TAKEN;
     else
         idler->core = switches >= YIELDS_PER_REVIEW / 4 ? CXL_CORE_SHARED : CXL_CORE_OWN;
@@ -45,11 +51,29 @@ void cxl_give_way(cxl_idler *idler)
         if (++idler->yields % YIELDS_PER_REVIEW == 0 ||
             read_clock(CLOCK_MONOTONIC) - start > LONG_ABSENCE)
             review(idler);
-    } else if (start - idler->last_taken < RECENTLY) {
+    } else if (start - idler->last_taken < SLEEPY_TIME) {
         nanosleep(&(struct timespec){ .tv_nsec = 1000 }, NULL);
     } else {
         review(idler);
         idler->core = CXL_CORE_OWN;
         idler->last_taken = start; /* one more absence brings the sleep back */
     }
+}
+
+static bool is_out_of_patience(cxl_idler *idler, unsigned polls)
+{
+    if (idler->core == CXL_CORE_SHARED)
+        return polls > SHARED_POLLS;
+    if (polls % POLLS_PER_LOOK != 0)
+        return false;
+    int64_t now = read_clock(CLOCK_MONOTONIC);
+    if (polls == POLLS_PER_LOOK)
+        idler->idle_since = now;
+    return now - idler->idle_since > (idler->core == CXL_CORE_OWN ? OWN_PATIENCE : TAKEN_PATIENCE);
+}
+
+void cxl_idle(cxl_idler *idler, unsigned *polls)
+{
+    if (is_out_of_patience(idler, ++*polls))
+        cxl_give_way(idler);
 }

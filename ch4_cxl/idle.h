@@ -17,15 +17,13 @@ typedef struct {
     cxl_core core;
     unsigned yields;
     long switches;
-    int64_t off_core, last_taken;
+    int64_t idle_since, off_core, last_taken;
 } cxl_idler;
 
-/* The idle polls after which each further one should give way. */
-static inline unsigned cxl_idle_patience(const cxl_idler *idler)
-{
-    return idler->core == CXL_CORE_OWN ? 200 : idler->core == CXL_CORE_SHARED ? 2 : 50;
-}
+/* Called after each poll that found nothing. `*polls` counts them; zero it when there is work. */
+void cxl_idle(cxl_idler *idler, unsigned *polls);
 
+/* Gives way at once, in a wait that has nothing to poll. */
 void cxl_give_way(cxl_idler *idler);
 
 #endif

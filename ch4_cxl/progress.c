@@ -18,10 +18,8 @@ static void idle_unless(bool worked)
     int completions = MPL_atomic_relaxed_load_int(&MPIDI_VCI(0).progress_count);
     if (worked || completions != pace.completions)
         cxl.idle_polls = 0;
-    else if (cxl.idle_polls < cxl_idle_patience(&pace.idler))
-        cxl.idle_polls++;
     else
-        cxl_give_way(&pace.idler);
+        cxl_idle(&pace.idler, &cxl.idle_polls);
     pace.completions = completions;
 }
 
