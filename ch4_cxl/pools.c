@@ -325,7 +325,7 @@ static bool is_in_a_pool(int host)
 static void explain_absences(const cxl_offer *offers, cause *problems)
 {
     int offering = 0;
-    bool required = cxl.settings.job.fallback == CXL_FALLBACK_NONE;
+    bool required = cxl.settings.job.fallback == CXL_FALLBACK_NONE && cxl.hosts > 1;
     for (int host = 0; host < cxl.hosts; host++)
         offering += cxl_offers_any(&offers[host]);
     for (int host = 0; host < cxl.hosts; host++) {

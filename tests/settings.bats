@@ -23,8 +23,8 @@ refused() {
 
 # forced NAME VALUE CPU_FLAG
 forced() {
-    setting "$1=$2"
     if grep -qw "$3" /proc/cpuinfo; then
+        setting "$1=$2"
         MODES=software pool_job --hosts 2 -- sends every_small_size all_pairs
     else
         refused "$1=$2" "no $2"
@@ -149,6 +149,12 @@ unusable() {
     expect_success
     expect_output '4 ranks on 2 hosts' 'pool .*software' 'KiB through pools, 0 .* over the network'
     ring_with REPORT=
+    expect_success
+    [[ -z $output ]]
+}
+
+@test "a job on one host needs no pool, and says nothing" {
+    run job --hosts 1 --ppn 2 -- env MPIR_CVAR_CH4_CXL_{POOL=auto,FALLBACK=none} "$RING"
     expect_success
     [[ -z $output ]]
 }
