@@ -82,10 +82,10 @@ static MPI_Datatype element_of(MPI_Datatype type)
     return MPIR_DATATYPE_IS_PREDEFINED(type) ? type : derived_of(type)->basic_type;
 }
 
-static int choose_reduction(const cxl_operation *operation, size_t operand_bytes, reduction *how)
+static int choose_reduction(const cxl_operation *operation, bool has_operands, reduction *how)
 {
     MPI_Datatype type = element_of(operation->target.type);
-    MPI_Op op = operand_bytes > 0 ? operation->op : MPI_NO_OP;
+    MPI_Op op = has_operands ? operation->op : MPI_NO_OP;
     if (type == MPI_DATATYPE_NULL ||
         (op != MPI_NO_OP && element_of(operation->origin.type) != type))
         return cxl_window_error(MPI_ERR_TYPE,
@@ -114,7 +114,7 @@ typedef struct {
 } side;
 
 typedef struct {
-    rma_window *window;
+    cxl_window *window;
     const cxl_operation *operation;
     side target, origin, result;
     reduction how;
@@ -158,6 +158,36 @@ static int unpack(const side *to, size_t done, MPI_Aint *size)
                                to->buffer.type, (MPI_Aint) done, size);
 }
 
+/* A program that waits for another rank repeats its operations, with the same data. Any other
+ * operation is work, for which this rank should keep its core. */
+static void note_activity(const rma_target *target, const void *data)
+{
+    static uint64_t recent[64];
+    uint64_t start = 0;
+    if (target->pieces->iov_len >= sizeof start)
+        memcpy(&start, data, sizeof start);
+    else
+        start = *(const uint8_t *) data;
+    uint64_t hash = (((uintptr_t) target->pieces->iov_base << 20) + start) * 0x9e3779b97f4a7c15U;
+    if (recent[hash >> 58] != hash)
+        cxl.idle_polls = 0;
+    recent[hash >> 58] = hash;
+}
+
+/* Either buffer may be NULL. */
+static inline void apply(cxl_window *window, cxl_action action, const rma_target *target,
+                         const coh_op *op, const void *from, void *to, size_t size)
+{
+    if (action == CXL_PUT)
+        rma_put(window->direct, target, from);
+    else if (action == CXL_GET)
+        rma_get(window->direct, target, to);
+    else
+        rma_accumulate(window->direct, target, op, from, to);
+    window->pool->bytes += size * (!!from + !!to + (action == CXL_COMPARE_AND_SWAP));
+    note_activity(target, to ? to : from);
+}
+
 /* Moves up to `*size` bytes, and leaves there how many it has moved. */
 static int step(transfer *t, size_t done, MPI_Aint *size)
 {
@@ -167,18 +197,13 @@ static int step(transfer *t, size_t done, MPI_Aint *size)
     rma_target target = { (size_t) t->operation->rank, &whole, 1 };
     if (!error && t->target.scratch)
         error = list_pieces(&t->target, done, size, &target);
-    if (error)
+    if (error || *size == 0)
         return error;
     if (!has_operands)
         t->how.op = (coh_op){ .element = t->how.op.element };
 
-    void *from = bytes_of(&t->origin, done), *to = bytes_of(&t->result, done);
-    if (t->operation->action == CXL_PUT)
-        rma_put(t->window, &target, from);
-    else if (t->operation->action == CXL_GET)
-        rma_get(t->window, &target, to);
-    else
-        rma_accumulate(t->window, &target, &t->how.op, from, to);
+    apply(t->window, t->operation->action, &target, &t->how.op, bytes_of(&t->origin, done),
+          bytes_of(&t->result, done), (size_t) *size);
     return t->result.scratch ? unpack(&t->result, done, size) : MPI_SUCCESS;
 }
 
@@ -221,47 +246,81 @@ static int refuse_overflow(uint64_t size, const char *buffer, uint64_t room)
     return cxl_window_error(MPI_ERR_TRUNCATE, &why);
 }
 
-/* As with a send and a receive, the side that gives may be the shorter one. */
-static int check_and_move(cxl_window *window, transfer *t)
+static bool gives(const cxl_operation *operation)
 {
-    cxl_action action = t->operation->action;
-    bool fetches = action != CXL_PUT && action != CXL_ACCUMULATE;
-    uint64_t given = t->origin.layout.size, fetched = fetches ? t->target.layout.size : 0;
+    return operation->action != CXL_GET && operation->op != MPI_NO_OP;
+}
+
+static bool fetches(const cxl_operation *operation)
+{
+    return operation->action != CXL_PUT && operation->action != CXL_ACCUMULATE;
+}
+
+/* As with a send and a receive, the side that gives may be the shorter one. */
+static int check_and_move(transfer *t)
+{
+    uint64_t given = t->origin.layout.size;
+    uint64_t fetched = fetches(t->operation) ? t->target.layout.size : 0;
     if (given > t->target.layout.size)
         return refuse_overflow(given, "target", t->target.layout.size);
     if (fetched > t->result.layout.size)
         return refuse_overflow(fetched, "result", t->result.layout.size);
     if (given + fetched == 0)
         return MPI_SUCCESS;
-    int error =
-        action >= CXL_ACCUMULATE ? choose_reduction(t->operation, given, &t->how) : MPI_SUCCESS;
-    if (error)
-        return error;
-    window->pool->bytes += given * (action == CXL_COMPARE_AND_SWAP ? 2 : 1) + fetched;
-    return move(t, MPL_MAX(given, fetched));
+    int error = t->operation->action >= CXL_ACCUMULATE
+                    ? choose_reduction(t->operation, given > 0, &t->how)
+                    : MPI_SUCCESS;
+    return error ? error : move(t, MPL_MAX(given, fetched));
+}
+
+static __attribute__((noinline)) int operate_in_steps(cxl_window *window,
+                                                      const cxl_operation *operation, void *at)
+{
+    transfer t = { .window = window,
+                   .operation = operation,
+                   .target =
+                       side_of((cxl_buffer){ at, operation->target.count, operation->target.type }),
+                   .origin = side_of(gives(operation) ? operation->origin : (cxl_buffer){ 0 }),
+                   .result = side_of(operation->result) };
+    int error = check_and_move(&t);
+    MPL_free(t.target.scratch);
+    MPL_free(t.origin.scratch);
+    MPL_free(t.result.scratch);
+    return error;
+}
+
+static bool alike(const cxl_buffer *a, const cxl_buffer *b)
+{
+    return a->type == b->type && a->count == b->count;
+}
+
+/* The short path: equal arrays of one built-in type, which need a single step. */
+static bool is_plain(const cxl_operation *operation, int64_t size)
+{
+    return HANDLE_IS_BUILTIN(operation->target.type) && size > 0 && size <= STEP_BYTES &&
+           (!gives(operation) || alike(&operation->origin, &operation->target)) &&
+           (!fetches(operation) || alike(&operation->result, &operation->target));
 }
 
 int cxl_operate(cxl_window *window, const cxl_operation *operation)
 {
     uint8_t *at = NULL;
     cause why;
-    rma_verdict verdict =
-        rma_locate(window->direct, operation->rank, cxl_reach_of(operation), &at, &why);
+    rma_reach reach = cxl_reach_of(operation);
+    rma_verdict verdict = rma_locate(window->direct, operation->rank, reach, &at, &why);
     if (verdict != RMA_ALLOWED)
         return cxl_window_error(verdict == RMA_OUTSIDE_PART ? MPI_ERR_RMA_RANGE : MPI_ERR_RMA_SYNC,
                                 &why);
-    transfer t = { .window = window->direct,
-                   .operation = operation,
-                   .target =
-                       side_of((cxl_buffer){ at, operation->target.count, operation->target.type }),
-                   .origin =
-                       side_of(operation->op == MPI_NO_OP ? (cxl_buffer){ 0 } : operation->origin),
-                   .result = side_of(operation->result) };
-    int error = check_and_move(window, &t);
-    if (t.target.scratch || t.origin.scratch || t.result.scratch) {
-        MPL_free(t.target.scratch);
-        MPL_free(t.origin.scratch);
-        MPL_free(t.result.scratch);
-    }
+    if (!is_plain(operation, reach.high))
+        return operate_in_steps(window, operation, at);
+    reduction how;
+    int error = operation->action >= CXL_ACCUMULATE
+                    ? choose_reduction(operation, gives(operation), &how)
+                    : MPI_SUCCESS;
+    struct iovec whole = { at, (size_t) reach.high };
+    if (!error)
+        apply(window, operation->action, &(rma_target){ (size_t) operation->rank, &whole, 1 },
+              &how.op, gives(operation) ? operation->origin.address : NULL,
+              (void *) operation->result.address, whole.iov_len);
     return error;
 }

@@ -47,6 +47,17 @@ static inline void coh_mutex_take(const coh_mutex *mutex, coh_progress progress)
     coh_mutex_ask_hosts(mutex, progress);
 }
 
+/* For the holder. If it is the same as at an earlier hold, no other host has had the lock between.
+ */
+static inline uint64_t coh_mutex_history(const coh_mutex *mutex)
+{
+    const coh_lock *lock = &mutex->between_hosts;
+    uint64_t steps = 0;
+    for (size_t host = 0; host < lock->hosts; host++)
+        steps += host == lock->host ? 0 : coh_load_flag(&lock->lines[host].step);
+    return steps;
+}
+
 /* Other hosts have this one's earlier write-backs when it returns. */
 static inline void coh_mutex_release(const coh_mutex *mutex)
 {

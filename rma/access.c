@@ -4,6 +4,9 @@
 
 #include <inttypes.h>
 
+/* The most that is worth invalidating before the lock is held, and perhaps again after. */
+enum { EARLY_BYTES = 8 * COH_LINE };
+
 bool rma_within(uint64_t size, uint32_t unit, rma_reach reach, cause *why)
 {
     int64_t start = 0, low = 0, high = 0;
@@ -112,16 +115,30 @@ static void acquire(rma_window *window, const rma_target *target, bool edges_onl
     coh_load_fence(window->view);
 }
 
+/* A few lines are invalidated while the request for the lock travels, which saves a trip if no
+ * other host has had the lock since this rank did. Returns whether they are fresh by that. */
+static bool take_update_lock(rma_window *window, const rma_target *target, bool edges_only)
+{
+    rma_part *part = &window->parts[target->rank];
+    coh_mutex lock = rma_update_lock(window, target->rank);
+    bool early = window->hosts > 1 && target->count == 1 &&
+                 (edges_only || target->pieces->iov_len <= EARLY_BYTES);
+    coh_turns_wait(lock.turns, window->progress);
+    if (early)
+        flush(window, target, INVALIDATE, edges_only);
+    coh_mutex_ask_hosts(&lock, window->progress);
+    uint64_t before = part->history;
+    part->history = coh_mutex_history(&lock);
+    return early && part->history == before;
+}
+
 /* Makes this host the only writer of the lines, and its copy of them fresh. Under an exclusive lock
  * it is the only writer already. Returns whether it took the update lock. */
 static bool begin_update(rma_window *window, const rma_target *target, bool edges_only)
 {
     bool locking = window->parts[target->rank].right != RMA_EXCLUSIVE;
-    if (locking) {
-        coh_mutex lock = rma_update_lock(window, target->rank);
-        coh_mutex_take(&lock, window->progress);
-    }
-    acquire(window, target, edges_only);
+    if (!locking || !take_update_lock(window, target, edges_only))
+        acquire(window, target, edges_only);
     return locking;
 }
 

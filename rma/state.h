@@ -15,7 +15,8 @@ typedef struct {
     uint64_t marks;
     uint32_t blocks, block_shift;
     rma_right right;
-    bool locked; /* this rank holds the part's own lock */
+    bool locked;      /* this rank holds the part's own lock */
+    uint64_t history; /* of the update lock, when this rank last held it */
 } rma_part;
 
 /* How many epochs one rank has posted to another, and completed on it. A rank writes its own row
@@ -43,7 +44,7 @@ typedef enum {
     RMA_LOCK_ALL_EPOCH
 } rma_epoch;
 
-enum { RMA_MAX_WRITTEN = 64, RMA_CALLS_PER_PROGRESS = 64 };
+enum { RMA_MAX_WRITTEN = 64, RMA_CALLS_PER_PROGRESS = 128 };
 
 struct rma_window {
     const coh_view *view;

@@ -57,6 +57,12 @@ static void operations_take_few_trips_in_strict(void **state)
     test_accumulate(f.origin, OWNER, 8, 8, &sum, words, words + 1);
     assert_true(rma_flush(f.origin, OWNER, true, &why));
     expect_trips(&f, 3, 2);
+    /* Above, one read travels with the first write. After another host's turn it is made again. */
+    assert_true(rma_lock_all(f.owner, 0, &why));
+    test_put(f.owner, OWNER, 16, words, 8);
+    assert_true(rma_unlock_all(f.owner, &why));
+    test_put(f.origin, OWNER, 8, words, 8);
+    expect_trips(&f, 3, 3);
     test_put(f.origin, OWNER, 0, words, sizeof words);
     test_put(f.origin, OWNER, 4096, words, sizeof words);
     assert_true(rma_flush(f.origin, OWNER, true, &why));
