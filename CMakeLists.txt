@@ -36,4 +36,5 @@ add_subdirectory(tests/fuzz)
 
 if(CXLMPI_MPICH_TARBALL)
     include(cmake/mpich.cmake)
+    include(cmake/environment.cmake)
 endif()

@@ -7,10 +7,6 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-expect_json() {
-    [[ $(jq "$1" <<<"$output") == true ]] || fail "not $1: $output"
-}
-
 # on HOST COMMAND...
 on() {
     MPIR_CVAR_CH4_CXL_HOST_ID=$1 limited "${@:2}"
@@ -28,7 +24,7 @@ by_hand() {
 
 expect_no_jobs() {
     run -0 limited cxlmpi jobs pool --json
-    expect_json '[.. | .jobs? | arrays] | length == 1 and all(length == 0)'
+    expect_json '.jobs == []'
 }
 
 @test "this machine's memory passes in software and hardware mode, with one report" {
@@ -84,7 +80,7 @@ expect_no_jobs() {
 
 @test "one host twice is not two hosts" {
     cxlmpi format pool --size 8M
-    run -1 by_hand a a pool --timeout 5
+    run -1 by_hand a a pool --timeout 3
     output+=$(<second)
     expect_output 'a takes part twice'
 }

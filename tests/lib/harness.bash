@@ -126,3 +126,8 @@ expect_output() {
 expect_lines() {
     [[ $(grep -Ec -- "$2" <<<"$output") == "$1" ]] || fail "not $1 lines match '$2' in: $output"
 }
+
+# expect_json FILTER: the output is JSON for which the jq filter is true.
+expect_json() {
+    [[ $(jq "$1" <<<"$output") == true ]] || fail "the output does not satisfy $1: $output"
+}
