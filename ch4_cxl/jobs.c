@@ -30,7 +30,7 @@ static _Thread_local struct {
 static int error_of(int class, const char *text)
 {
     return MPIR_Err_create_code(MPI_SUCCESS, MPIR_ERR_RECOVERABLE, "cxlmpi", __LINE__, class,
-                                "**fail", "**fail %s", text);
+                                "**other", "%s", text);
 }
 
 static int reach_other_jobs(void)
@@ -100,8 +100,9 @@ static int compare_modes(const greeting *theirs)
 {
     if (theirs->natively == cxl.network.natively)
         return MPI_SUCCESS;
-    return error_of(MPI_ERR_PORT, "only one of the two jobs uses a pool. Give both a pool, or "
-                                  "both " DAX_SETTING("POOL") "=off");
+    return error_of(
+        MPI_ERR_PORT,
+        "only one of the two jobs uses a pool; give both one, or " DAX_SETTING("POOL") "=off");
 }
 
 /* For a side that is known to be waiting. */

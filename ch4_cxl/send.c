@@ -175,13 +175,21 @@ static __attribute__((noinline)) int send_generically(const send_call *call, boo
     return error;
 }
 
+static int send_by_network(const send_call *call, int peer, MPIR_Request **request)
+{
+    int error = send_generically(call, cxl_flow_must_withhold(peer), request);
+    if (!error)
+        cxl_flow_sent(peer, *request);
+    return error;
+}
+
 /* A payload goes with its envelope if staging could hold it and the receiver has room. Otherwise
  * it waits for the receive, in CH4's rendezvous. */
 static inline int start_send(const send_call *call, MPIR_Request **request)
 {
     int peer = cxl_world_rank(call->comm, call->rank);
     if (cxl_route_to(peer) != CXL_ROUTE_POOL)
-        return send_generically(call, false, request);
+        return send_by_network(call, peer, request);
     outgoing out;
     describe(&out, call->buffer, call->count, call->type);
     if (out.message.size > cxl.eager_limit || queue_peer_is_crowded(cxl.queue, peer) ||

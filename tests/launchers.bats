@@ -62,6 +62,12 @@ spawn_is_refused() {
     takes_every_route hydra_job
 }
 
+@test "mpiexec ends a job whose rank exits early, alone on its host" {
+    run job --hosts 2 -- routes last_rank_exits
+    ((status != 0 && status != 124))
+    expect_output 'BAD TERMINATION'
+}
+
 @test "srun --mpi=pmi2" {
     needs_slurm
     takes_every_route slurm_job pmi2

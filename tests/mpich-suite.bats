@@ -35,6 +35,16 @@ suite() {
     suite --pool-only rma
 }
 
+@test "pt2pt, coll and rma on three hosts, one of them off the pool, over UCX" {
+    full_only
+    suite --layout off-pool --set FALLBACK=ucx pt2pt coll rma
+}
+
+@test "pt2pt, coll and rma on three hosts, one of them off the pool, over TCP" {
+    full_only
+    suite --layout off-pool --set FALLBACK=tcp pt2pt coll rma
+}
+
 @test "comm, datatype, part, init and io" {
     full_only
     suite --pool-only comm datatype part init io

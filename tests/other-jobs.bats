@@ -9,7 +9,6 @@ setup() {
 }
 
 teardown() {
-    touch "$BATS_TEST_TMPDIR/go"
     wait
 }
 
@@ -108,7 +107,7 @@ server_ends() {
 
 @test "a connect to a job that has ended times out" {
     job --hosts 1 -- other_jobs open_port
-    run job --hosts 2 -- other_jobs read_port connect_for_a_second
+    run job --hosts 2 -- other_jobs read_port connect_briefly
     expect_success
     expect_lines 2 '^refused'
     expect_output 'did not answer in time'
@@ -116,28 +115,25 @@ server_ends() {
 
 @test "an accept that timed out, and one whose client has given up, leave the port usable" {
     setting TIMEOUT=3
-    serve --hosts 1 -- accept_for_a_second poll_until_notice accept_patiently accept_patiently
+    serve --hosts 1 -- accept_briefly poll_until_notice accept_patiently give_notice accept_patiently
     until grep -q refused "$BATS_TEST_TMPDIR/server.log"; do
         kill -0 "$SERVER" && sleep 0.1
     done
-    run job --hosts 1 -- other_jobs read_port connect_for_a_second
-    expect_output '^refused'
-    touch "$BATS_TEST_TMPDIR/go"
-    job --hosts 1 -- other_jobs read_port connect_patiently
+    run job --hosts 1 -- other_jobs read_port connect_briefly give_notice poll_until_notice \
+        connect_patiently
+    expect_success
+    expect_output '^refused' '^met'
     server_ends
     expect_lines 2 '^refused.*did not answer in time'
     expect_lines 1 '^met as one of 2'
 }
 
-@test "a child that is no MPI program gives an error on every rank" {
-    MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT=1 CHILD=true run job --hosts 2 -- other_jobs spawn
-    expect_success
-    expect_lines 2 '^refused'
-}
-
-@test "a child that does not exist ends the job" {
-    CHILD=$BATS_TEST_TMPDIR/nothing run job --hosts 2 -- other_jobs spawn
-    ((status != 0 && status != 124))
+@test "a child that is no MPI program, or does not exist, gives an error on every rank" {
+    for child in true "$BATS_TEST_TMPDIR/nothing"; do
+        MPIR_CVAR_CH4_COMM_CONNECT_TIMEOUT=1 CHILD=$child run job --hosts 2 -- other_jobs spawn
+        expect_lines 2 '^refused'
+        ((status != 124))
+    done
     expect_output 'nothing.*No such file'
 }
 

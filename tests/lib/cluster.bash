@@ -69,7 +69,7 @@ start_cluster() {
 stop_cluster() {
     local file
     for file in "$CLUSTER"/*.pid; do
-        [[ ! -s $file ]] || kill "$(<"$file")"
+        [[ ! -s $file ]] || kill -KILL "$(<"$file")"
         rm -f "$file"
     done
 }

@@ -77,6 +77,8 @@ SlurmdParameters=config_overrides
 NodeName=host[0-1] CPUs=2
 PartitionName=all Nodes=ALL Default=YES
 EOF
+    # This one asks nothing of the machine as long as no job uses it.
+    echo CgroupPlugin=cgroup/v1 >"$folder/cgroup.conf"
     daemon switch slurmctld
     for host in host0 host1; do
         daemon $host slurmd -N $host -d "$LAUNCHERS/usr/sbin/slurmstepd-wlm"

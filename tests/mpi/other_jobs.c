@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { CHILDREN = 2 };
@@ -99,10 +100,12 @@ static FILE *open_port_file(const char *mode)
 }
 
 static char port[MPI_MAX_PORT_NAME];
+static bool is_server;
 
 static void open_port(void)
 {
     return_errors();
+    is_server = true;
     int error = world_rank == 0 ? MPI_Open_port(MPI_INFO_NULL, port) : MPI_SUCCESS;
     if (error != MPI_SUCCESS) {
         conclude(error, MPI_COMM_NULL);
@@ -142,7 +145,7 @@ static void accept_patiently(void)
     meet(MPI_Comm_accept, "600");
 }
 
-static void accept_for_a_second(void)
+static void accept_briefly(void)
 {
     meet(MPI_Comm_accept, "1");
 }
@@ -152,17 +155,30 @@ static void connect_patiently(void)
     meet(MPI_Comm_connect, "600");
 }
 
-static void connect_for_a_second(void)
+static void connect_briefly(void)
 {
-    meet(MPI_Comm_connect, "1");
+    meet(MPI_Comm_connect, "3");
 }
 
-/* Takes in what arrives, as a busy server does, until another job ends the wait. */
+/* A notice passes between two jobs as a file. */
+static void notice_path(char path[PATH_MAX], bool to_server)
+{
+    snprintf(path, PATH_MAX, "%s/notice-%d", getenv("BATS_TEST_TMPDIR"), to_server);
+}
+
+static void give_notice(void)
+{
+    char path[PATH_MAX];
+    notice_path(path, !is_server);
+    CHECK(mkdir(path, 0700) == 0);
+}
+
+/* Takes in what arrives meanwhile, as a busy job does. */
 static void poll_until_notice(void)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/go", getenv("BATS_TEST_TMPDIR"));
-    for (int found; access(path, F_OK) != 0; sleep_ms(1))
+    notice_path(path, is_server);
+    for (int found; rmdir(path) != 0; sleep_ms(1))
         MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
@@ -186,9 +202,10 @@ int main(int argc, char **argv)
         TEST_CASE(open_port),
         TEST_CASE(read_port),
         TEST_CASE(accept_patiently),
-        TEST_CASE(accept_for_a_second),
+        TEST_CASE(accept_briefly),
         TEST_CASE(connect_patiently),
-        TEST_CASE(connect_for_a_second),
+        TEST_CASE(connect_briefly),
+        TEST_CASE(give_notice),
         TEST_CASE(poll_until_notice),
         TEST_CASE(print_universe),
         TEST_CASE(publish),

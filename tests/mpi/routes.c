@@ -176,6 +176,13 @@ static void flood_the_last_rank(void)
     }
 }
 
+static void last_rank_exits(void)
+{
+    if (world_rank == world_size - 1)
+        exit(3);
+    await_notice(world_size - 1);
+}
+
 static void print_place(void)
 {
     printf("rank %d of %d\n", world_rank, world_size);
@@ -207,6 +214,7 @@ int main(int argc, char **argv)
         TEST_CASE(window_starts_inside_a_page),
         TEST_CASE(wildcard_that_has_half_matched),
         TEST_CASE(flood_the_last_rank),
+        TEST_CASE(last_rank_exits),
         TEST_CASE(print_place),
         TEST_CASE(print_environment),
         TEST_CASE(hold),
