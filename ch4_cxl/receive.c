@@ -7,9 +7,6 @@
 /* In the bits of a handler's attributes that CH4 leaves to transports. */
 static const uint32_t FROM_POOL = 1U << 31;
 
-/* What an unmatched message takes besides its payload: mostly its request. */
-enum { UNMATCHED_OVERHEAD = 1024 };
-
 /* A message that is not yet all here, or that has no receive yet. */
 typedef struct {
     cxl_sink sink;
@@ -67,7 +64,7 @@ static void begin(MPIR_Request *request, bool matched, const queue_piece *piece)
         cxl_sink_open(&a->sink, request);
     } else {
         MPIDIG_REQUEST(request, rndv_hdr) = a;
-        unmatched_bytes += piece->total + UNMATCHED_OVERHEAD;
+        unmatched_bytes += piece->total + CXL_UNMATCHED_OVERHEAD;
     }
     *piece->state = a;
     take_piece(a, piece);
@@ -78,7 +75,7 @@ static int receive_late(MPIR_Request *request)
 {
     arrival *a = MPIDIG_REQUEST(request, rndv_hdr);
     MPIDIG_REQUEST(request, rndv_hdr) = NULL;
-    unmatched_bytes -= a->total + UNMATCHED_OVERHEAD;
+    unmatched_bytes -= a->total + CXL_UNMATCHED_OVERHEAD;
     a->matched = true;
     cxl_sink_open(&a->sink, request);
     cxl_sink_write(&a->sink, a->kept, a->received);
