@@ -89,6 +89,7 @@ static void add_pool(json_object *entry, const dax_pool *pool, const dax_snapsho
         json_object *host = cli_json_append(hosts);
         cli_json_text(host, "name", record->name);
         cli_json_count(host, "seat", (uint64_t) seat);
+        cli_json_bool(host, "idle", !dax_seat_has_leases(snapshot, seat));
         cli_json_count(host, "last_seen", dax_value(record->seal));
     }
 }
@@ -103,13 +104,14 @@ static void print_pool(const dax_pool *pool, const dax_snapshot *snapshot)
     printf("  space      %s: %s used, %s free, largest free piece %s\n",
            size_format(header->size).text, size_format(u.used).text, size_format(u.free).text,
            size_format(u.largest_free).text);
-    printf("  limits     %u hosts, %u objects, %s for one job\n", header->seats - DAX_SPARE_SEATS,
+    printf("  limits     %u hosts, %u objects, %s for one job\n", dax_max_hosts(header),
            header->object_slots, header->job_cap ? size_format(header->job_cap).text : "all space");
     printf("  jobs       %d\n", u.jobs);
     for (int seat = 0; seat < snapshot->seat_count; seat++) {
         const dax_seat *record = &snapshot->seats[seat].record;
         if (dax_value(record->seal) != 0)
-            printf("  host       %s:%d, last used the allocator %s ago%s\n", record->name, seat,
+            printf("  host       %s:%d, %s, last used the allocator %s ago%s\n", record->name, seat,
+                   dax_seat_has_leases(snapshot, seat) ? "has jobs" : "idle",
                    cli_age_format(cli_age(dax_value(record->seal))).text,
                    seat == u.holder ? ", holds its lock" : "");
     }

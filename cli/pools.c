@@ -118,7 +118,7 @@ void cli_json_header(json_object *object, const dax_header *header)
     cli_json_count(object, "size", header->size);
     cli_json_count(object, "capacity", header->size - header->data_offset);
     cli_json_count(object, "job_cap", header->job_cap);
-    cli_json_count(object, "max_hosts", header->seats - DAX_SPARE_SEATS);
+    cli_json_count(object, "max_hosts", dax_max_hosts(header));
 }
 
 uint64_t cli_age(uint64_t moment)

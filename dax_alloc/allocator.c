@@ -69,30 +69,43 @@ static void withdraw(dax_pool *pool)
     dax_local_release(&pool->gate);
 }
 
+/* Each race for a seat may cost one, so a host that has had a job keeps its seat. The limit is for
+ * hosts that never come back, such as containers. */
+static bool may_keep_seat(const dax_pool *pool, const dax_snapshot *snapshot)
+{
+    uint32_t idle = 0;
+    for (int seat = 0; seat < snapshot->seat_count; seat++)
+        idle += dax_value(snapshot->seats[seat].record.seal) != 0 &&
+                !dax_seat_has_leases(snapshot, seat);
+    return dax_seat_has_leases(snapshot, pool->seat) ||
+           (pool->keep_seat && idle <= dax_max_hosts(&pool->tables.header));
+}
+
 /* With the gate in hand, a line that wants the lock is a killed process's. What that one stored
  * must leave this host's cache before another host may write those lines. */
 static void resume_seat(dax_pool *pool, const dax_snapshot *snapshot)
 {
     pool->seat = dax_find_seat(snapshot, pool->self.key);
-    pool->keep_seat = dax_seat_has_leases(snapshot, pool->seat);
+    pool->keep_seat = pool->seat != DAX_NONE;
     if (pool->seat == DAX_NONE)
         return;
     coh_lock lock = lock_of(pool);
-    coh_acquire(lock.view, &lock.lines[lock.host], sizeof *lock.lines);
     if (coh_lock_wanted(&lock.lines[lock.host])) {
         dax_tables_drop_lines(&pool->tables);
         coh_lock_release(&lock);
     }
 }
 
-void dax_allocator_recover(dax_pool *pool)
+void dax_allocator_recover(dax_pool *pool, bool vacate)
 {
     cause ignored;
     pthread_mutex_lock(&pool->guard);
     if (pool->seat == DAX_NONE && dax_local_try(&pool->gate, DAX_EXCLUSIVE)) {
         dax_snapshot *snapshot = dax_look(pool, DAX_WITHOUT_OBJECTS, &ignored);
-        if (snapshot)
+        if (snapshot) {
             resume_seat(pool, snapshot);
+            pool->keep_seat = !vacate || dax_seat_has_leases(snapshot, pool->seat);
+        }
         dax_snapshot_free(snapshot);
         withdraw(pool);
     }
@@ -164,7 +177,6 @@ int dax_allocator_holder(const dax_pool *pool, const dax_snapshot *snapshot)
     coh_lock copy = { &private_memory, calloc(onlooker + 1, COH_LINE), onlooker + 1, onlooker };
     if (!copy.lines)
         return DAX_NONE;
-    coh_acquire(&tables->view, tables->lock, onlooker * COH_LINE);
     for (size_t seat = 0; seat < onlooker; seat++)
         if (dax_value(snapshot->seats[seat].record.seal) != 0 &&
             !dax_seat_is_buried(tables, (int) seat, &snapshot->seats[seat].record))
@@ -264,7 +276,7 @@ dax_snapshot *dax_allocator_enter(dax_pool *pool, cause *why)
 void dax_allocator_exit(dax_pool *pool, dax_snapshot *snapshot)
 {
     if (snapshot)
-        pool->keep_seat = dax_seat_has_leases(snapshot, pool->seat);
+        pool->keep_seat = may_keep_seat(pool, snapshot);
     withdraw(pool);
     pthread_mutex_unlock(&pool->guard);
     dax_snapshot_free(snapshot);

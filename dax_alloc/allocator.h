@@ -15,12 +15,12 @@ dax_snapshot *dax_allocator_enter(dax_pool *pool, cause *why);
 /* Releases the lock, and frees the snapshot. */
 void dax_allocator_exit(dax_pool *pool, dax_snapshot *snapshot);
 
-/* The seat that holds the lock or is next to get it, or DAX_NONE. */
+/* The seat that held the lock or was next to get it at the last snapshot, or DAX_NONE. */
 int dax_allocator_holder(const dax_pool *pool, const dax_snapshot *snapshot);
 
-/* Without waiting, takes back the request of a killed process of this seat, and frees the seat if
- * it has no lease. */
-void dax_allocator_recover(dax_pool *pool);
+/* Without waiting, takes back the request of a killed process of this seat. With `vacate` it also
+ * frees the seat, if that has no lease. */
+void dax_allocator_recover(dax_pool *pool, bool vacate);
 
 /* Whether a seat is taken by a host known to be dead: rebooted since, condemned, or buried. */
 bool dax_seat_is_dead(const dax_pool *pool, int seat, const dax_seat *record);

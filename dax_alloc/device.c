@@ -1,6 +1,7 @@
 #include "dax_alloc/device.h"
 
 #include "dax_alloc/size.h"
+#include "dax_alloc/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -102,12 +103,10 @@ void dax_device_read(const dax_device *device, uint64_t offset, void *bytes, siz
 {
     const coh_view *view = &device->direct;
     memset(bytes, 0, size);
-    if (offset < view->size && size <= view->size - offset) {
-        coh_acquire(view, view->base + offset, size);
-        memcpy(bytes, view->base + offset, size);
-    } else if (pread(device->file, bytes, size, (off_t) offset) < 0) {
+    if (offset < view->size && size <= view->size - offset)
+        dax_fetch(view, offset, bytes, size);
+    else if (pread(device->file, bytes, size, (off_t) offset) < 0)
         memset(bytes, 0xff, size); /* what cannot be read is neither blank nor a pool */
-    }
 }
 
 /* Touching a hole that the file system cannot fill raises SIGBUS. */

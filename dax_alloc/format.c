@@ -52,7 +52,7 @@ static bool plan(formatter *f, cause *why)
                             .job_cap = format->job_cap,
                             .created = (uint64_t) time(NULL),
                             .mode = format->mode,
-                            .seats = hosts + DAX_SPARE_SEATS };
+                            .seats = 2 * hosts + DAX_SPARE_SEATS };
     if (hosts > DAX_MAX_HOSTS)
         return FAIL(why, "a pool serves at most %d hosts, not %u", DAX_MAX_HOSTS, hosts);
     if (format->job_cap > 0 && format->job_cap < DAX_PAGE)
@@ -119,7 +119,9 @@ static bool is_idle(const formatter *f, bool retire, cause *why)
     if (pool && dax_reclaim(pool, why))
         snapshot = dax_allocator_enter(pool, why);
     bool idle = snapshot && has_no_jobs(pool, snapshot, why);
-    if (idle && retire && memcmp(dax_uuid(pool), f->found.uuid, DAX_UUID_BYTES) == 0)
+    if (idle && memcmp(dax_uuid(pool), f->found.uuid, DAX_UUID_BYTES) != 0)
+        idle = FAIL(why, "another host has just formatted %s", f->device.path);
+    if (idle && retire)
         dax_tables_mark(&pool->tables, DAX_UNFINISHED);
     if (snapshot)
         dax_allocator_exit(pool, snapshot);
@@ -149,7 +151,6 @@ static void write_pool(const dax_tables *tables)
     dax_tables_clear(tables);
     coh_zero(view, view->base + sizeof header, DAX_FORMAT_SPLITTER - sizeof header);
     coh_stream(view, view->base, &header, sizeof header);
-    coh_store_fence(view);
     dax_tables_mark(tables, DAX_MAGIC);
 }
 
@@ -162,31 +163,65 @@ static dax_format_result adopt(const formatter *f, const dax_header *header, cau
     return DAX_FORMAT_FAILED;
 }
 
-/* The splitter's winner formats, and the others wait for its pool. If none comes, the winner was
- * killed or there was none, and they try again. */
+static bool replaces_pool(const formatter *f)
+{
+    return !f->format->force && f->content == DAX_IS_POOL;
+}
+
+static dax_format_result format_as_winner(const formatter *f, const dax_tables *tables, cause *why)
+{
+    dax_header header;
+    if (is_new_pool(f, &header))
+        return adopt(f, &header, why);
+    if (replaces_pool(f) && !is_idle(f, true, why))
+        return DAX_REFUSED;
+    write_pool(tables);
+    return DAX_FORMATTED;
+}
+
+static void await_start(const formatter *f, double seconds)
+{
+    dax_options patience = *f->options;
+    patience.lock_seconds = seconds < patience.lock_seconds ? seconds : patience.lock_seconds;
+    dax_wait wait = dax_wait_begin(&patience);
+    while (!is_overtaken(f) && dax_wait_more(&wait))
+        continue;
+}
+
+/* The wait for a start has two parts, so that a pause of the whole machine does not end it, and a
+ * random length, so that losers do not all try again at once. */
+static dax_content await_winner(const formatter *f, uint64_t random, dax_header *header, cause *why)
+{
+    await_start(f, 0.25);
+    await_start(f, 0.25 + (double) (random >> 56) / 512);
+    dax_wait wait = dax_wait_begin(f->options);
+    dax_content content;
+    do
+        content = dax_inspect(&f->device, header, why);
+    while (content == DAX_IS_UNFINISHED && dax_wait_more(&wait));
+    return content;
+}
+
+/* The splitter's winner formats, and the others wait for its pool. If it has not even begun by
+ * then, there was none, and they try again. One that has begun may only be slow, so it takes force
+ * to go past it. */
 static dax_format_result race(const formatter *f, const dax_tables *tables, cause *why)
 {
     const coh_view *view = &tables->view;
     dax_splitter *splitter = (dax_splitter *) (view->base + DAX_FORMAT_SPLITTER);
     dax_header header;
-    uint64_t unique;
-    if (!dax_random(&unique, sizeof unique, why))
-        return DAX_FORMAT_FAILED;
+    uint64_t random;
     for (int round = 0; round < ROUNDS; round++) {
-        if (dax_splitter_enter(view, splitter, dax_token(unique + (uint64_t) round))) {
-            bool late = is_new_pool(f, &header);
-            if (!late)
-                write_pool(tables);
+        if (!dax_random(&random, sizeof random, why))
+            return DAX_FORMAT_FAILED;
+        if (dax_splitter_enter(view, splitter, dax_token(random))) {
+            dax_format_result result = format_as_winner(f, tables, why);
             dax_splitter_exit(view, splitter);
-            return late ? adopt(f, &header, why) : DAX_FORMATTED;
+            return result;
         }
-        /* Waits of different lengths keep the losers from all starting again at once. */
-        dax_options patience = *f->options;
-        patience.lock_seconds *= 1 + (double) (unique >> 56) / 256;
         uint64_t door = dax_splitter_door(view, splitter);
-        dax_wait wait = dax_wait_begin(&patience);
-        while (!is_new_pool(f, &header) && dax_wait_more(&wait))
-            continue;
+        if (await_winner(f, random, &header, why) == DAX_IS_UNFINISHED && !f->format->force)
+            return DAX_REFUSED;
         if (is_new_pool(f, &header))
             return adopt(f, &header, why);
         if (door != 0 && dax_splitter_door(view, splitter) == door)
@@ -209,16 +244,13 @@ static dax_format_result format_device(formatter *f, cause *why)
         return DAX_REFUSED;
     if (!plan(f, why))
         return DAX_FORMAT_FAILED;
-    bool replaces = !force && f->content == DAX_IS_POOL;
-    if (replaces && !is_idle(f, false, why) && !is_overtaken(f))
+    if (replaces_pool(f) && !is_idle(f, false, why) && !is_overtaken(f))
         return DAX_REFUSED;
-    if (replaces && is_as_wanted(f, &f->found) && !is_overtaken(f))
+    if (replaces_pool(f) && is_as_wanted(f, &f->found) && !is_overtaken(f))
         return DAX_KEPT;
 
     if (!dax_device_map(&f->device, f->wanted.size, why))
         return DAX_FORMAT_FAILED;
-    if (replaces && !is_idle(f, true, why) && !is_overtaken(f))
-        return DAX_REFUSED;
     if (force && f->content == DAX_IS_POOL)
         drop_old_lines(f);
     if (options.as_formatted || !dax_is_file(&f->device.facts))

@@ -34,7 +34,7 @@ static bool take_local(dax_local_lock *lock, const dax_job *job, dax_lease_lock 
 
 static bool may_lease(const dax_pool *pool, const dax_snapshot *snapshot, cause *why)
 {
-    int others = 0, most = snapshot->seat_count - DAX_SPARE_SEATS;
+    int others = 0, most = (int) dax_max_hosts(&pool->tables.header);
     for (int seat = 0; seat < snapshot->seat_count; seat++)
         others += seat != pool->seat && dax_seat_has_leases(snapshot, seat);
     return others < most ||
@@ -164,13 +164,10 @@ bool dax_job_has_host(dax_job *job, const uint8_t host_id[DAX_UUID_BYTES])
     return found;
 }
 
-/* Each process lets go of the kernel lock before it tries for it, so the last one gets it. The
- * fence completes this process's streams, which another one's invalidations would not wait for. */
+/* Each process lets go of the kernel lock before it tries for it, so the last one gets it. */
 bool dax_job_leave(dax_job *job, cause *why)
 {
     bool forked = job->alive.file < 0;
-    if (!forked)
-        coh_store_fence(&job->pool->tables.view);
     dax_local_close(&job->alive);
     bool left = forked || dax_lease_end(job->pool, &job->id, why);
     free(job);

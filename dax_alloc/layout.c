@@ -26,8 +26,8 @@ uint32_t dax_header_checksum(const dax_header *header)
 
 static bool is_sound(const dax_header *header)
 {
-    return header->mode <= COH_STRICT && header->seats > DAX_SPARE_SEATS &&
-           header->seats <= DAX_MAX_HOSTS + DAX_SPARE_SEATS && header->object_slots > 0 &&
+    return header->mode <= COH_STRICT && header->seats > DAX_SPARE_SEATS + 1 &&
+           dax_max_hosts(header) <= DAX_MAX_HOSTS && header->object_slots > 0 &&
            header->object_slots <= DAX_MAX_OBJECT_SLOTS && header->size % DAX_PAGE == 0 &&
            header->data_offset % DAX_PAGE == 0 && header->data_offset < header->size &&
            header->data_offset >= dax_layout_of(header).end;
@@ -56,8 +56,8 @@ dax_content dax_header_judge(const dax_header *header, uint64_t size, cause *why
     bool marked = header->magic == DAX_MAGIC;
     bool summed = header->checksum == dax_header_checksum(header);
     if (header->magic == DAX_UNFINISHED) {
-        cause_set(why, "is being formatted, or its format was interrupted; run 'cxlmpi format' "
-                       "on it");
+        cause_set(why, "is being formatted, or its format was interrupted; in that case run "
+                       "'cxlmpi format --force' on it");
         return DAX_IS_UNFINISHED;
     }
     if (!marked && !summed) {

@@ -11,7 +11,7 @@
 #include <assert.h>
 
 #define DAX_MAGIC UINT64_C(0x314c4f4f504c5843)      /* "CXLPOOL1" */
-#define DAX_UNFINISHED UINT64_C(0x304c4f4f504c5843) /* "CXLPOOL0", while it is being formatted */
+#define DAX_UNFINISHED UINT64_C(0x54464152444c5843) /* "CXLDRAFT", while it is being formatted */
 
 enum {
     DAX_VERSION = 1,
@@ -20,7 +20,7 @@ enum {
     DAX_LEASE_WORDS = DAX_JOB_SLOTS / 32,
     DAX_MAX_OBJECT_SLOTS = 1 << 20,
     DAX_OBJECT_NAME_BYTES = 24,
-    /* Seats that never hold a lease, so that a full pool can still be cleaned up. */
+    /* For hosts that only pass by, so that a full pool can still be cleaned up. */
     DAX_SPARE_SEATS = 8,
     DAX_FORMAT_SPLITTER = DAX_PAGE - sizeof(dax_splitter)
 };
@@ -102,6 +102,12 @@ typedef struct {
 } dax_layout;
 
 dax_layout dax_layout_of(const dax_header *header);
+
+/* There are seats for so many hosts with leases, and for as many without. */
+static inline uint32_t dax_max_hosts(const dax_header *header)
+{
+    return (header->seats - DAX_SPARE_SEATS) / 2;
+}
 
 /* The space that an object of this size takes. */
 static inline uint64_t dax_footprint(uint64_t size)

@@ -161,7 +161,8 @@ bool dax_object_release(dax_job *job, const dax_object *object, cause *why)
         return not_its_object(object, why);
     if (!dax_device_intact(&job->pool->device, why))
         return false;
-    coh_acquire(view, view->base + object->offset, dax_footprint(object->size));
+    /* The fences on the way into the allocator complete this. */
+    coh_invalidate(view, view->base + object->offset, dax_footprint(object->size));
     dax_snapshot *snapshot = dax_allocator_enter(job->pool, why);
     if (!snapshot)
         return false;

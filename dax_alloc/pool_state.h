@@ -19,7 +19,7 @@ struct dax_pool {
     pthread_mutex_t guard; /* of all below; held inside the allocator, but not while waiting */
     dax_local_lock gate;   /* lets one process of the seat at a time use its lock line */
     int seat;              /* DAX_NONE unless this process has the gate and has asked */
-    bool keep_seat;        /* it has leases */
+    bool keep_seat;        /* when it lets go of the gate */
     uint64_t condemned;    /* the key of a seat that the operator says is dead, or 0 */
 };
 

@@ -59,7 +59,6 @@ dax_liveness dax_job_liveness(const dax_pool *pool, const dax_snapshot *snapshot
 bool dax_lock_is_stale(const dax_pool *pool, int seat, const dax_seat *record)
 {
     const coh_lock_line *line = &pool->tables.lock[seat];
-    coh_acquire(&pool->tables.view, line, sizeof *line);
     return coh_lock_wanted(line) && (dax_seat_is_dead(pool, seat, record) ||
                                      (can_judge(pool, record) && !is_held(pool, record, NULL)));
 }
@@ -70,14 +69,6 @@ static bool visit_allocator(dax_pool *pool, cause *why)
     if (snapshot)
         dax_allocator_exit(pool, snapshot);
     return snapshot != NULL;
-}
-
-/* Whether a process died on its way into or out of the allocator. */
-static bool is_abandoned(const dax_pool *pool, const dax_snapshot *snapshot, int seat)
-{
-    const dax_seat *record = &snapshot->seats[seat].record;
-    return dax_seat_has_leases(snapshot, seat) ? dax_lock_is_stale(pool, seat, record)
-                                               : !is_held(pool, record, NULL);
 }
 
 /* Opens the pool as a process of another seat would, with that seat's cache in strict mode. */
@@ -100,14 +91,17 @@ static void close_other(const dax_pool *pool, dax_pool *other)
         dax_close(other);
 }
 
+/* Another identity on this machine may have been a container's, so its seat is not kept idle. */
 static bool recover_seat(dax_pool *pool, const dax_snapshot *snapshot, int seat, cause *why)
 {
-    if (!is_abandoned(pool, snapshot, seat))
+    const dax_seat *record = &snapshot->seats[seat].record;
+    bool vacate = record->key != pool->self.key && !dax_seat_has_leases(snapshot, seat);
+    if (!vacate && !dax_lock_is_stale(pool, seat, record))
         return true;
-    dax_pool *owner = open_as(pool, &snapshot->seats[seat].record, why);
+    dax_pool *owner = open_as(pool, record, why);
     if (!owner)
         return false;
-    dax_allocator_recover(owner);
+    dax_allocator_recover(owner, vacate);
     close_other(pool, owner);
     return true;
 }
@@ -193,8 +187,8 @@ bool dax_condemn(dax_pool *pool, const char *host, cause *why)
     dax_snapshot *snapshot = dax_look(pool, DAX_WITHOUT_OBJECTS, why);
     if (!snapshot)
         return false;
-    cause_set(why, "no host called '%.100s' holds anything in %s; 'cxlmpi info' lists the hosts",
-              host, dax_path(pool));
+    cause_set(why, "no host called '%.100s' has a seat in %s; 'cxlmpi info' lists the hosts", host,
+              dax_path(pool));
     bool found = condemn_in(pool, snapshot, host, why);
     dax_snapshot_free(snapshot);
     return found;

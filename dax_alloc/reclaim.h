@@ -18,7 +18,8 @@ dax_liveness dax_lease_liveness(const dax_pool *pool, const dax_snapshot *snapsh
 /* Running on any host, dead on all, or else unknown. */
 dax_liveness dax_job_liveness(const dax_pool *pool, const dax_snapshot *snapshot, int job);
 
-/* Whether a taken seat is known to want the allocator's lock for a process that is dead. */
+/* Whether, at the last snapshot, a taken seat wanted the allocator's lock for a process that is
+ * known to be dead. */
 bool dax_lock_is_stale(const dax_pool *pool, int seat, const dax_seat *record);
 
 /* Clears the stale locks and ends the dead leases of the seats that this process can judge, and

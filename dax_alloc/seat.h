@@ -1,7 +1,7 @@
 /* Seats: how a host gets a line of the allocator's lock, and gives it back.
  *
- * A host keeps its seat while it holds a lease or uses the allocator. It is inside the seat's
- * splitter for all that time, and so is the only one to write the seat's lines. */
+ * A host is inside the seat's splitter for as long as it has the seat, and so is the only one to
+ * write the seat's lines. */
 #ifndef CXLMPI_DAX_SEAT_H
 #define CXLMPI_DAX_SEAT_H
 

@@ -113,8 +113,7 @@ static bool read_tables(const dax_tables *tables, dax_depth depth, dax_snapshot 
                         cause *fault)
 {
     const dax_layout *at = &tables->layout;
-    coh_invalidate(&tables->view, tables->splitters, at->lock - at->splitters);
-    coh_acquire(&tables->view, tables->jobs, at->objects - at->jobs);
+    coh_acquire(&tables->view, tables->splitters, at->objects - at->splitters);
     if (!read_jobs(tables, snapshot, fault))
         return false;
     for (int seat = 0; seat < snapshot->seat_count; seat++)

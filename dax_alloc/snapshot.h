@@ -32,7 +32,8 @@ typedef struct {
 
 typedef enum { DAX_WITHOUT_OBJECTS, DAX_WITH_OBJECTS } dax_depth;
 
-/* Returns NULL if the tables are damaged, or are no longer this pool's. */
+/* Also acquires the splitters and the lock's lines. Returns NULL if the tables are damaged, or are
+ * no longer this pool's. */
 dax_snapshot *dax_snapshot_take(const dax_tables *tables, dax_depth depth, cause *why);
 void dax_snapshot_free(dax_snapshot *snapshot);
 

@@ -68,7 +68,6 @@ bool dax_splitter_has_note(const dax_splitter *splitter, uint64_t token)
  * door a second time behind the next winner. */
 void dax_splitter_exit(const coh_view *view, dax_splitter *splitter)
 {
-    coh_acquire(view, &splitter->door, sizeof splitter->door);
     coh_post_flag(view, &splitter->door, 0);
     coh_store_fence(view);
 }

@@ -32,7 +32,7 @@ void dax_splitter_sign(const coh_view *view, dax_splitter *splitter, uint64_t to
 void dax_splitter_note(const coh_view *view, dax_splitter *splitter, uint64_t token);
 bool dax_splitter_has_note(const dax_splitter *splitter, uint64_t token);
 
-/* Opens the door again. */
+/* Opens the door again, after this host has closed it or seen it closed. */
 void dax_splitter_exit(const coh_view *view, dax_splitter *splitter);
 
 #endif

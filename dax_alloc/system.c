@@ -44,6 +44,12 @@ dax_uuid_text dax_uuid_format(const uint8_t uuid[DAX_UUID_BYTES])
     return result;
 }
 
+void dax_fetch(const coh_view *view, uint64_t offset, void *bytes, size_t size)
+{
+    coh_acquire(view, view->base + offset, size);
+    memcpy(bytes, view->base + offset, size);
+}
+
 static double seconds_now(void)
 {
     struct timespec now;

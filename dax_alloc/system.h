@@ -1,4 +1,4 @@
-/* Small services of the kernel and of libuuid that the rest of this folder shares. */
+/* Small services that the rest of this folder shares. */
 #ifndef CXLMPI_DAX_SYSTEM_H
 #define CXLMPI_DAX_SYSTEM_H
 
@@ -17,6 +17,9 @@ typedef struct {
 } dax_uuid_text;
 
 dax_uuid_text dax_uuid_format(const uint8_t uuid[DAX_UUID_BYTES]);
+
+/* Copies bytes of a pool as the device has them now. */
+void dax_fetch(const coh_view *view, uint64_t offset, void *bytes, size_t size);
 
 /* A wait of at most `lock_seconds`. */
 typedef struct {

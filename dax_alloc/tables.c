@@ -91,7 +91,6 @@ void dax_tables_clear(const dax_tables *tables)
     clear_records(tables, tables->jobs, sizeof(dax_job_record), at->top - at->jobs);
     clear_records(tables, tables->top, sizeof(dax_seal), at->objects - at->top);
     clear_records(tables, tables->objects, sizeof(dax_object_record), at->end - at->objects);
-    coh_store_fence(&tables->view);
 }
 
 void dax_tables_drop_lines(const dax_tables *tables)
@@ -109,8 +108,9 @@ void dax_tables_mark(const dax_tables *tables, uint64_t magic)
 
 bool dax_tables_current(const dax_tables *tables, cause *why)
 {
-    coh_acquire(&tables->view, tables->view.base, COH_LINE);
-    return memcmp(tables->view.base, &tables->header, COH_LINE) == 0 ||
+    uint8_t line[COH_LINE];
+    dax_fetch(&tables->view, 0, line, sizeof line);
+    return memcmp(line, &tables->header, sizeof line) == 0 ||
            FAIL(why, "%s was formatted again or overwritten while in use; start the job anew",
                 tables->path);
 }

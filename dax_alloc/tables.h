@@ -26,13 +26,13 @@ bool dax_tables_open(dax_tables *tables, void *memory, const char *path, const d
                      const dax_options *options, cause *why);
 void dax_tables_close(dax_tables *tables);
 
-/* Writes empty tables, whatever was there. */
+/* Streams empty tables, whatever was there. */
 void dax_tables_clear(const dax_tables *tables);
 
 /* Drops this host's cached lines of them. */
 void dax_tables_drop_lines(const dax_tables *tables);
 
-/* Replaces the first word of the pool. */
+/* Replaces the first word of the pool, after all earlier writes and before all later ones. */
 void dax_tables_mark(const dax_tables *tables, uint64_t magic);
 
 /* Fails if the pool has been formatted again since the tables were opened. */

@@ -69,7 +69,7 @@ refused() {
 
 @test "a damaged pool is refused by every command, until it is formatted by force" {
     local offset command
-    for offset in 1 20 $((4096 + 136 * 128 + 190)); do
+    for offset in 1 20 $((4096 + 264 * 128 + 190)); do
         cxlmpi format pool --size 2M
         printf '\x5a\xa5' | dd of=pool bs=1 seek="$offset" conv=notrunc status=none
         for command in info jobs gc; do
@@ -148,7 +148,7 @@ refused() {
     [[ $(cksum <pool) == "$before" ]]
 }
 
-@test "releasing a host that holds nothing is an error" {
+@test "releasing a host that the pool does not know is an error" {
     cxlmpi format pool --size 2M
     run cxlmpi gc pool --release node7
     ((status == 1))

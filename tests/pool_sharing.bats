@@ -55,7 +55,7 @@ on() {
 }
 
 expect_empty() {
-    shows info '.pools[0] | .used == 0 and .jobs == 0 and .hosts == [] and .lock_holder == null' ||
+    shows info '.pools[0] | .used == 0 and .jobs == 0 and all(.hosts[]; .idle) and .lock_holder == null' ||
         fail "$(cxlmpi info)"
 }
 

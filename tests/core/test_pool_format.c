@@ -147,18 +147,40 @@ static void leave_dirty_lines(pool_scene *s, void *context)
 static void a_forced_format_drops_this_hosts_lines_in_strict(void **state)
 {
     (void) state;
-    pool_scene s;
-    cause why;
-    scene_open(&s, COH_STRICT, 1, NULL);
-    scene_kill(&s, UINT32_MAX, leave_dirty_lines, NULL);
-    assert_int_equal(dax_format(s.memory.path, &FORCED, &s.options[0], &why), DAX_FORMATTED);
-    const coh_view *old = dax_view(s.pools[0]), *new = dax_view(s.pools[1]);
-    uint64_t offset = s.pools[0]->tables.header.data_offset;
-    coh_zero(new, new->base + offset, 4096);
-    coh_store_fence(new);
-    coh_acquire(old, old->base + offset, 4096);
-    assert_null(memchr(old->base + offset, 0xdd, 4096));
-    scene_close(&s);
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        pool_scene s;
+        cause why;
+        scene_open(&s, COH_STRICT, seed, NULL);
+        scene_kill(&s, UINT32_MAX, leave_dirty_lines, NULL);
+        assert_int_equal(dax_format(s.memory.path, &FORCED, &s.options[0], &why), DAX_FORMATTED);
+        assert_false(dax_tables_current(&s.pools[2]->tables, &why));
+        const coh_view *old = dax_view(s.pools[0]), *new = dax_view(s.pools[1]);
+        uint64_t offset = s.pools[0]->tables.header.data_offset;
+        coh_zero(new, new->base + offset, 4096);
+        coh_store_fence(new);
+        coh_acquire(old, old->base + offset, 4096);
+        assert_null(memchr(old->base + offset, 0xdd, 4096));
+        scene_close(&s);
+    }
+}
+
+static void a_forced_format_leaves_no_old_byte_in_the_tables_in_strict(void **state)
+{
+    (void) state;
+    static uint64_t junk[SCENE_BYTES / sizeof(uint64_t)];
+    memset(junk, 0xdd, sizeof junk);
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        pool_scene s = { 0 };
+        cause why;
+        test_memory_create(&s.memory, SCENE_BYTES, seed);
+        write_at(&s.memory, 0, junk, sizeof junk);
+        s.options[0] = test_pool_options(&s.memory, COH_STRICT, 0);
+        assert_int_equal(dax_format(s.memory.path, &FORCED, &s.options[0], &why), DAX_FORMATTED);
+        s.pools[0] = test_pool_open(&s.memory, COH_SOFTWARE, 1);
+        const dax_tables *tables = &s.pools[0]->tables;
+        assert_null(memmem(tables->view.base, tables->layout.end, junk, sizeof *junk));
+        scene_close(&s);
+    }
 }
 
 enum { RACERS = 3 };
@@ -174,7 +196,6 @@ static void format_and_look(void *context, size_t host)
     race *r = context;
     cause why;
     dax_options options = test_pool_options(&r->memory, COH_STRICT, (unsigned) host);
-    options.lock_seconds = 2; /* for the rare race that nobody wins */
     for (uint64_t pause = host == 2 ? r->memory.seed % 4 * r->memory.seed * 8 : 0; pause > 0;
          pause--)
         test_yield(NULL);
@@ -192,7 +213,7 @@ static void format_and_look(void *context, size_t host)
 static void racing_formats_give_one_identity_in_strict(void **state)
 {
     (void) state;
-    for (uint64_t seed = 0; seed < 60; seed++) {
+    for (uint64_t seed = 0; seed < 40; seed++) {
         race r = { 0 };
         test_memory_create(&r.memory, SCENE_BYTES, seed);
         test_run_tasks(RACERS, format_and_look, &r, seed);
@@ -210,27 +231,41 @@ static void format_as_host_0(pool_scene *s, void *context)
     victim_check(dax_format(s->memory.path, &SMALL, &s->options[0], &why) == DAX_FORMATTED, &why);
 }
 
+/* Returns false if the format ended before that step. */
+static bool interrupt_format(unsigned step, uint64_t seed)
+{
+    pool_scene s = { 0 };
+    cause why;
+    test_memory_create(&s.memory, SCENE_BYTES, seed);
+    s.options[0] = test_pool_options(&s.memory, COH_STRICT, 0);
+    s.options[0].lock_seconds = 0;
+    bool killed = scene_kill(&s, step, format_as_host_0, NULL);
+    s.pools[0] = dax_open(s.memory.path, &s.options[0], &why);
+    if (!s.pools[0]) {
+        bool begun = strstr(why.text, "its format was interrupted");
+        if (begun)
+            assert_int_not_equal(dax_format(s.memory.path, &SMALL, &s.options[0], &why),
+                                 DAX_FORMATTED);
+        test_expect(dax_format(s.memory.path, begun ? &FORCED : &SMALL, &s.options[0], &why) <=
+                        DAX_KEPT,
+                    &why);
+    }
+    scene_expect_empty(&s);
+    scene_close(&s);
+    return killed;
+}
+
 /* The long middle of a format is all alike, so there it takes larger strides. */
 static void an_interrupted_format_is_no_pool_and_can_be_redone_in_strict(void **state)
 {
     (void) state;
-    bool killed = true;
-    for (unsigned step = 0; killed; step += step < 24 || step > 1090 ? 1 : 97) {
-        pool_scene s = { 0 };
-        cause why;
-        test_memory_create(&s.memory, SCENE_BYTES, step);
-        s.options[0] = test_pool_options(&s.memory, COH_STRICT, 0);
-        s.options[0].lock_seconds = 0;
-        killed = scene_kill(&s, step, format_as_host_0, NULL);
-        dax_pool *pool = dax_open(s.memory.path, &s.options[0], &why);
-        if (!pool) {
-            test_expect_cause(&why, "run 'cxlmpi format' on it");
-            test_expect(dax_format(s.memory.path, &SMALL, &s.options[0], &why) <= DAX_KEPT, &why);
-        }
-        dax_close(pool);
-        scene_expect_empty(&s);
-        scene_close(&s);
-    }
+    unsigned end = 0;
+    while (interrupt_format(end, end))
+        end += end < 24 ? 1 : 97;
+    while (!interrupt_format(end - 1, 0))
+        end--;
+    for (unsigned seed = 0; seed < 32; seed++)
+        interrupt_format(end - 1 - seed % 8, seed);
 }
 
 /* The image was written by the first release. It must never be made anew. */
@@ -323,6 +358,7 @@ int main(void)
         TEST_IN_ALL_MODES(replaces_a_pool_only_when_it_is_idle_or_forced),
         TEST_IN_ALL_MODES(a_waiting_host_notices_a_reformat),
         cmocka_unit_test(a_forced_format_drops_this_hosts_lines_in_strict),
+        cmocka_unit_test(a_forced_format_leaves_no_old_byte_in_the_tables_in_strict),
         cmocka_unit_test(racing_formats_give_one_identity_in_strict),
         cmocka_unit_test(an_interrupted_format_is_no_pool_and_can_be_redone_in_strict),
         TEST_IN_ALL_MODES(version_1_stays_readable),

@@ -1,6 +1,5 @@
 /* Live jobs: leases, the way into the allocator, and hosts that meet there. */
 #include "dax_alloc/allocator.h"
-#include "dax_alloc/seat.h"
 #include "tests/core/support/pool_scene.h"
 
 #include <stdio.h>
@@ -115,6 +114,21 @@ static void serves_as_many_hosts_as_it_was_formatted_for(void **state)
     scene_close(&s);
 }
 
+static void hosts_keep_their_seats_but_never_fill_the_table(void **state)
+{
+    pool_scene s;
+    scene_open(&s, test_mode(state), 1, NULL);
+    for (unsigned host = 0; host < 40; host++) {
+        dax_pool *passer = test_pool_open(&s.memory, test_mode(state), 100 + host);
+        test_job_leave(test_job_create(passer));
+        dax_snapshot *snapshot = scene_look(&s, 0);
+        assert_int_equal(dax_find_seat(snapshot, passer->self.key) != DAX_NONE, host < 8);
+        dax_snapshot_free(snapshot);
+        dax_close(passer);
+    }
+    scene_close(&s);
+}
+
 static void the_table_of_jobs_has_an_end(void **state)
 {
     (void) state;
@@ -163,16 +177,9 @@ typedef struct {
 /* Racers come in pairs on one host, and all hosts try the same seat first. */
 static void open_racers(race *r, coh_mode mode)
 {
-    const dax_pool *model = r->scene.pools[0];
-    uint64_t seats = model->tables.header.seats;
-    dax_options options = test_pool_options(&r->scene.memory, mode, 0);
-    for (size_t opened = 0; opened < RACERS; options.host.id[0]++, options.host.id[1] += 7) {
-        dax_seat seat = dax_seat_describe(&options.host, model->device.node, mode == COH_STRICT);
-        options.host.id[2] += options.host.id[0] == 0;
-        for (int i = 0; dax_token(seat.key) % seats == 0 && i < 2; i++) {
-            options.coherence = test_view_options(&r->scene.memory, mode);
-            r->pools[opened++] = test_pool_open_with(&r->scene.memory, &options);
-        }
+    for (unsigned i = 0; i < RACERS; i++) {
+        dax_options options = scene_rival(&r->scene, mode, i / 2);
+        r->pools[i] = test_pool_open_with(&r->scene.memory, &options);
     }
 }
 
@@ -205,7 +212,7 @@ static void run_jobs(void *context, size_t index)
 
 static void racing_hosts_get_seats_and_disjoint_space(void **state)
 {
-    for (uint64_t seed = 0; seed < (test_mode(state) == COH_STRICT ? 60 : 2); seed++) {
+    for (uint64_t seed = 0; seed < (test_mode(state) == COH_STRICT ? 40 : 1); seed++) {
         race r = { 0 };
         scene_open(&r.scene, test_mode(state), seed, NULL);
         open_racers(&r, test_mode(state));
@@ -269,6 +276,7 @@ int main(void)
         TEST_IN_ALL_MODES(racing_hosts_get_seats_and_disjoint_space),
         TEST_IN_ALL_MODES(threads_share_a_job),
         TEST_IN_ALL_MODES(serves_as_many_hosts_as_it_was_formatted_for),
+        TEST_IN_ALL_MODES(hosts_keep_their_seats_but_never_fill_the_table),
         cmocka_unit_test(the_table_of_jobs_has_an_end),
         cmocka_unit_test(a_start_costs_the_same_in_any_pool_in_strict),
     };

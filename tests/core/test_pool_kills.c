@@ -2,6 +2,7 @@
  *
  * The live job runs on hosts 0 and 1, and the victims on hosts 1 to 3. CXLMPI_KILL_SEED chooses
  * another run. */
+#include "dax_alloc/allocator.h"
 #include "dax_alloc/reclaim.h"
 #include "tests/core/support/pool_scene.h"
 
@@ -149,7 +150,7 @@ static void expect_only_the_live_job(trial *t, unsigned host)
     for (int seat = 0; seat < snapshot->seat_count; seat++)
         seats += dax_value(snapshot->seats[seat].record.seal) != 0;
     assert_int_equal(jobs, 1);
-    assert_int_equal(seats, 2);
+    assert_in_range(seats, 2, SCENE_HOSTS);
     assert_int_equal(snapshot->object_count, 1);
     assert_int_equal(snapshot->objects[0].record.offset, t->kept.offset);
     dax_snapshot_free(snapshot);
@@ -187,6 +188,9 @@ static void carry_on(trial *t, uint64_t stamp)
     if (at_once == DAX_ALLOCATED)
         verify_and_release(t, early, ~stamp);
     expect_only_the_live_job(t, !writer);
+    /* In every other pool, each victim has to take its seat anew. */
+    for (int i = 0; i < 2 && t->scene.memory.seed % 2; i++)
+        dax_allocator_recover(t->scene.pools[t->hosts[i]], true);
     assert_int_equal(t->scene.memory.conflicts, 0);
 }
 
@@ -215,7 +219,7 @@ static void kill_at_every_step(trial *t, uint64_t seed)
 {
     open_trial(t, seed);
     t->hosts[0] = 1 + (unsigned) (seed % 3);
-    t->hosts[1] = 1 + (unsigned) (seed % 3 + 1 + seed / 3 % 2) % 3;
+    t->hosts[1] = 1 + (unsigned) (seed % 3 + 1 + seed / 6 % 2) % 3;
     for (unsigned step = 0; scene_kill(&t->scene, step, live_a_short_life, t); step++) {
         t->kills++;
         carry_on(t, (uint64_t) t->kills << 16);

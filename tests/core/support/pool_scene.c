@@ -1,6 +1,7 @@
 #include "tests/core/support/pool_scene.h"
 
 #include "dax_alloc/reclaim.h"
+#include "dax_alloc/seat.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -29,6 +30,18 @@ void scene_close(pool_scene *scene)
     for (unsigned host = 0; host < SCENE_HOSTS; host++)
         dax_close(scene->pools[host]);
     test_memory_destroy(&scene->memory);
+}
+
+dax_options scene_rival(pool_scene *scene, coh_mode mode, unsigned host)
+{
+    const dax_pool *model = scene->pools[0];
+    dax_options options = test_pool_options(&scene->memory, mode, SCENE_HOSTS + 1 + host);
+    for (uint32_t attempt = 0;; attempt++) {
+        memcpy(options.host.id, &attempt, sizeof attempt);
+        dax_seat seat = dax_seat_describe(&options.host, model->device.node, mode == COH_STRICT);
+        if (dax_token(seat.key) % model->tables.header.seats == 0)
+            return options;
+    }
 }
 
 void scene_reboot(pool_scene *scene, unsigned host)
@@ -81,7 +94,7 @@ void scene_expect_empty(pool_scene *scene)
     for (int job = 0; job < DAX_JOB_SLOTS; job++)
         assert_int_equal(dax_value(snapshot->jobs[job].seal), 0);
     for (int seat = 0; seat < snapshot->seat_count; seat++) {
-        assert_int_equal(dax_value(snapshot->seats[seat].record.seal), 0);
+        assert_false(dax_seat_has_leases(snapshot, seat));
         assert_false(coh_lock_wanted(&onlooker->tables.lock[seat]));
     }
     dax_snapshot_free(snapshot);

@@ -19,6 +19,9 @@ typedef struct {
 void scene_open(pool_scene *scene, coh_mode mode, uint64_t seed, const dax_format_options *format);
 void scene_close(pool_scene *scene);
 
+/* The options of further hosts, which all try the same seat first. */
+dax_options scene_rival(pool_scene *scene, coh_mode mode, unsigned host);
+
 /* The host starts again with an empty cache. It has no job open. */
 void scene_reboot(pool_scene *scene, unsigned host);
 
@@ -32,7 +35,7 @@ void scene_reclaim(pool_scene *scene, unsigned host);
 /* The space that all jobs hold, as a host sees it. */
 uint64_t scene_used(pool_scene *scene, unsigned host);
 
-/* Fails the test unless no job, object or seat is left, as the device itself has it. */
+/* Fails the test unless no job, object, lease or lock is left, as the device itself has it. */
 void scene_expect_empty(pool_scene *scene);
 
 /* Runs `body` in a child process, which is killed before its strict step number `step`, or at its
