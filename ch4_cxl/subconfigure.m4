@@ -13,6 +13,15 @@ AC_DEFUN([CXLMPI_NEED],[
 AC_DEFUN([PAC_SUBCFG_PREREQ_]PAC_SUBCFG_AUTO_SUFFIX,[
     AS_CASE([" $ch4_netmods "],[*" cxl "*],[build_ch4_netmod_cxl=yes])
     AM_CONDITIONAL([BUILD_CH4_NETMOD_CXL],[test "$build_ch4_netmod_cxl" = yes])
+
+    dnl The netmod's state is guarded by MPICH's global lock, and its queues serve one VCI.
+    AM_COND_IF([BUILD_CH4_NETMOD_CXL],[
+        AS_CASE([$enable_thread_cs],[default|global],[enable_thread_cs=global],
+                [AC_MSG_ERROR([ch4:cxl needs the global lock: drop --enable-thread-cs])])
+        AS_CASE([$with_ch4_max_vcis],[""|default|1],[],
+                [AC_MSG_ERROR([ch4:cxl has one VCI: drop --with-ch4-max-vcis])])
+        AS_CASE([$MPICH_VERSION],[4.0*],[],[with_ch4_max_vcis=1])
+    ])
 ])
 
 AC_DEFUN([PAC_SUBCFG_BODY_]PAC_SUBCFG_AUTO_SUFFIX,[
@@ -22,6 +31,8 @@ AM_COND_IF([BUILD_CH4_NETMOD_CXL],[
     AS_CASE([$with_ch4_shmmods],[no|none],
             [AC_MSG_ERROR([ch4:cxl needs CH4's shared memory: drop --with-ch4-shmmods=none])])
     AS_CASE([$ch4_netmods],["cxl "*],[],[AC_MSG_ERROR([give cxl alone: --with-device=ch4:cxl])])
+    AS_IF([test "$enable_mpi_abi" = yes],
+          [AC_MSG_ERROR([ch4:cxl is built for MPICH's own ABI only: drop --enable-mpi-abi])])
     AC_DEFINE([HAVE_CH4_NETMOD_CXL],[1],[The CXL netmod is built])
 
     cxl_libs=""
