@@ -138,7 +138,7 @@ static cxl_comm *form_team(MPIR_Comm *comm, cxl_pool *pool, const int *hosts, bo
     grant got = { .halvings = agree_on_size(state, team, comm, wanted) };
     if (got.halvings != NO_SPACE) {
         if (comm->rank == 0)
-            got = create_object(pool, team, got.halvings, comm->node_count);
+            got = create_object(pool, team, got.halvings, cxl_host_count(comm));
         check(MPIR_Bcast_impl(&got, sizeof got, MPI_BYTE, 0, comm, &failed));
     }
     state->object = got.object;
@@ -173,8 +173,7 @@ static cxl_comm *form_pods(MPIR_Comm *comm, const int *hosts, bool wanted)
  * own communicators of a host, or of the hosts' first ranks, serve only its algorithms. */
 static int *hosts_of(MPIR_Comm *comm)
 {
-    if (comm->comm_kind != MPIR_COMM_KIND__INTRACOMM || comm->node_count < 2 ||
-        comm->hierarchy_kind == MPIR_COMM_HIERARCHY_KIND__NODE_ROOTS)
+    if (comm->comm_kind != MPIR_COMM_KIND__INTRACOMM || cxl_host_count(comm) < 2)
         return NULL;
     int *hosts = cxl_allocate(comm->local_size, sizeof *hosts);
     for (int rank = 0; rank < comm->local_size; rank++) {

@@ -8,16 +8,17 @@ static void count(const MPIDI_av_entry_t *peer, MPI_Aint elements, MPI_Datatype 
         cxl.network_bytes += cxl_layout_of(elements, type).size;
 }
 
-#define SEND_PARAMETERS                                                                            \
-    const void *data, MPI_Aint elements, MPI_Datatype type, int rank, int tag, MPIR_Comm *comm,    \
-        int context_offset, MPIDI_av_entry_t *peer, MPIR_Request **request
-#define SEND_ARGUMENTS data, elements, type, rank, tag, comm, context_offset, peer, request
+static int isend(CXL_SEND_PARAMETERS)
+{
+    count(peer, elements, type);
+    return cxl_network_isend(CXL_SEND_ARGUMENTS(attributes));
+}
 
-#define TARGET_PARAMETERS int rank, MPI_Aint displacement, int elements, MPI_Datatype type
+#define TARGET_PARAMETERS int rank, MPI_Aint displacement, cxl_count elements, MPI_Datatype type
 #define TARGET_ARGUMENTS rank, displacement, elements, type
 #define WINDOW_PARAMETERS MPIR_Win *win, MPIDI_av_entry_t *peer, MPIDI_winattr_t attributes
 #define WINDOW_ARGUMENTS win, peer, attributes
-#define BUFFER_PARAMETERS(name) void *name, int name##_count, MPI_Datatype name##_type
+#define BUFFER_PARAMETERS(name) void *name, cxl_count name##_count, MPI_Datatype name##_type
 #define BUFFER_ARGUMENTS(name) name, name##_count, name##_type
 
 /* Defines a function that counts `payload` elements, and then calls the entry of the same name. */
@@ -31,9 +32,6 @@ static void count(const MPIDI_av_entry_t *peer, MPI_Aint elements, MPI_Datatype 
 /* Elements that travel out, and back. */
 #define BOTH_WAYS(elements, op) ((MPI_Aint) (elements) * ((op) == MPI_NO_OP ? 1 : 2))
 
-COUNTED(mpi_isend, elements, (SEND_PARAMETERS), (SEND_ARGUMENTS))
-COUNTED(mpi_issend, elements, (SEND_PARAMETERS), (SEND_ARGUMENTS))
-COUNTED(isend_coll, elements, (SEND_PARAMETERS, MPIR_Errflag_t *failed), (SEND_ARGUMENTS, failed))
 COUNTED(mpi_put, elements, (const BUFFER_PARAMETERS(origin), TARGET_PARAMETERS, WINDOW_PARAMETERS),
         (BUFFER_ARGUMENTS(origin), TARGET_ARGUMENTS, WINDOW_ARGUMENTS))
 COUNTED(mpi_get, elements, (BUFFER_PARAMETERS(origin), TARGET_PARAMETERS, WINDOW_PARAMETERS),
@@ -86,9 +84,7 @@ void cxl_enter_counters(cxl_table *table, cxl_native_table *native)
 {
     cxl_enter_partitioned(native);
     table->am_isend_reply = am_isend_reply;
-    native->mpi_isend = mpi_isend;
-    native->mpi_issend = mpi_issend;
-    native->isend_coll = isend_coll;
+    cxl_enter_isend(native, isend);
     native->mpi_put = mpi_put;
     native->mpi_get = mpi_get;
     native->mpi_rput = mpi_rput;

@@ -2,13 +2,10 @@
 #ifndef CXL_H
 #define CXL_H
 
-#include "ch4_cxl/mpich.h"
+#include "ch4_cxl/release.h"
 #include "ch4_cxl/settings.h"
 #include "dax_alloc/job.h"
 #include "queue/queue.h"
-
-typedef MPIDI_NM_funcs_t cxl_table;
-typedef MPIDI_NM_native_funcs_t cxl_native_table;
 
 /* Memory that two or more hosts of the job have proved they share. Every rank knows of every pool,
  * in one order. */
@@ -104,16 +101,6 @@ void cxl_close_routes(void);
 bool cxl_hosts_share(const cxl_pool *pool, int a, int b);
 cxl_route cxl_route_between(int a, int b);
 
-/* A member's rank in MPI_COMM_WORLD, or -1 if it belongs to another job. */
-static inline int cxl_world_rank(MPIR_Comm *comm, int rank)
-{
-    int world_rank = 0, table = 0;
-    if (MPIDI_COMM(comm, map).mode == MPIDI_RANK_MAP_DIRECT_INTRA)
-        return rank;
-    MPIDIU_comm_rank_to_pid(comm, rank, &world_rank, &table);
-    return table == 0 ? world_rank : -1;
-}
-
 static inline cxl_route cxl_route_to(int world_rank)
 {
     return world_rank < 0 ? CXL_ROUTE_NETWORK : (cxl_route) cxl.routes[world_rank];
@@ -148,7 +135,7 @@ void cxl_check_launcher(void);
 
 /* --- progress.c --- */
 
-int cxl_poll(int vci, int blocking);
+int cxl_poll(int vci, cxl_poll_option option);
 
 /* For waits on the pool: makes MPI progress, yields the core when idle, and lets other threads in.
  * Not for use within a handler of an arriving message. */

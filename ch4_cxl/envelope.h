@@ -23,14 +23,14 @@ typedef struct __attribute__((packed)) {
     cxl_envelope envelope;
 } cxl_synchronous_envelope;
 
-static inline unsigned cxl_failure_code(MPIR_Errflag_t failure)
+static inline unsigned cxl_failure_code(int failure)
 {
-    return failure == MPIR_ERR_NONE ? 0 : failure == MPIR_ERR_PROC_FAILED ? 1 : 2;
+    return failure == MPI_SUCCESS ? 0 : failure == MPIX_ERR_PROC_FAILED ? 1 : 2;
 }
 
 static inline int cxl_failure_of(unsigned code)
 {
-    return code == 0 ? MPIR_ERR_NONE : code == 1 ? MPIR_ERR_PROC_FAILED : MPIR_ERR_OTHER;
+    return code == 0 ? MPI_SUCCESS : code == 1 ? MPIX_ERR_PROC_FAILED : MPI_ERR_OTHER;
 }
 
 static_assert(sizeof(cxl_envelope) == 12 && MPIR_CONTEXT_ID_BITS <= 22, "the envelope is packed");

@@ -51,7 +51,7 @@ void *cxl_allocate(size_t count, size_t size)
 static int finalize(void)
 {
     int error = cxl_stop_network();
-    MPIDI_global.is_initialized = 0; /* a wait for the allocator must poll nothing from here on */
+    cxl.active = false; /* a wait for the allocator must poll nothing from here on */
     cxl_stop_collectives();
     cxl_close_routes();
     cxl_close_pools();
@@ -111,7 +111,6 @@ static int init_local(int *tag_bits)
     *table = *cxl.network.table;
     *native = *cxl.network.native;
     table->init_local = init_local;
-    table->init_world = init_world;
     table->mpi_finalize_hook = finalize;
     table->progress = cxl_poll;
     cxl_enter_network(table);
@@ -119,14 +118,14 @@ static int init_local(int *tag_bits)
     cxl_enter_receives(table, native);
     cxl_enter_partitioned(native);
     cxl_enter_windows(table, native);
-    return MPI_SUCCESS;
+    return cxl_enter_init_world(table, init_world, tag_bits);
 }
 
 /* A rank may have sends or replies to make for as long as another is outside MPI_Finalize. */
 int MPIDI_CXL_before_finalize(void)
 {
     MPIR_Errflag_t failed = MPIR_ERR_NONE;
-    if (!MPIR_Process.comm_world || !MPIDI_global.is_initialized)
+    if (!MPIR_Process.comm_world || !cxl_mpi_works())
         return MPI_SUCCESS;
     int error = MPIR_Barrier_impl(MPIR_Process.comm_world, &failed);
     if (error || !cxl.active || cxl.settings.job.report == CXL_REPORT_OFF)

@@ -23,7 +23,7 @@ typedef struct {
 /* Between the two calls of one connect or accept. */
 static _Thread_local struct {
     bool begun;
-    uint64_t server;
+    cxl_process server;
     greeting first;
 } meeting;
 
@@ -33,7 +33,7 @@ static int error_of(int class, const char *text)
                                 "**other", "%s", text);
 }
 
-static int reach_other_jobs(void)
+int cxl_reach_other_jobs(void)
 {
     if (!cxl_network_can_spawn())
         return error_of(MPI_ERR_OTHER,
@@ -46,7 +46,7 @@ static int reach_other_jobs(void)
 int MPIDI_CXL_before_meeting(void)
 {
     meeting.begun = false;
-    return cxl.active ? reach_other_jobs() : MPI_SUCCESS;
+    return cxl.active ? cxl_reach_other_jobs() : MPI_SUCCESS;
 }
 
 int MPIDI_CXL_label_port(char **name, int *room)
@@ -65,24 +65,12 @@ bool cxl_parent_is_native(void)
     return natively;
 }
 
-static int get_local_upids(MPIR_Comm *comm, int **sizes, char **upids)
-{
-    int error = reach_other_jobs();
-    return error ? error : cxl.network.table->get_local_upids(comm, sizes, upids);
-}
-
-static int upids_to_gpids(int count, int *sizes, char *upids, uint64_t *gpids)
-{
-    int error = reach_other_jobs();
-    return error ? error : cxl.network.table->upids_to_gpids(count, sizes, upids, gpids);
-}
-
 static int answered(int error)
 {
     return error == MPI_ERR_PORT ? error_of(error, "the other job did not answer in time") : error;
 }
 
-static int send_greeting(uint64_t gpid, int tag, const void *body, int size, int timeout)
+static int send_greeting(cxl_process gpid, int tag, const void *body, int size, int timeout)
 {
     greeting mine = { .tag = meeting.first.tag, .natively = cxl.network.natively };
     MPIR_Assert(size <= MAX_GREETING);
@@ -111,7 +99,7 @@ static int short_timeout(void)
     return (int) MPL_MIN(cxl.settings.dax.lock_seconds + 1, INT_MAX);
 }
 
-static int call_server(uint64_t gpid, int tag, const void *body, int size, int timeout)
+static int call_server(cxl_process gpid, int tag, const void *body, int size, int timeout)
 {
     uint32_t random = 0;
     if (getrandom(&random, sizeof random, 0) != sizeof random)
@@ -130,7 +118,7 @@ static int await_server(greeting *reply, int timeout)
 }
 
 /* The client may have given up long ago. */
-static int answer_client(uint64_t gpid, const void *body, int size)
+static int answer_client(cxl_process gpid, const void *body, int size)
 {
     greeting confirmation;
     int error = send_greeting(gpid, meeting.first.tag, body, size, short_timeout());
@@ -139,7 +127,7 @@ static int answer_client(uint64_t gpid, const void *body, int size)
     return error ? error : compare_modes(&confirmation);
 }
 
-static int dynamic_send(uint64_t gpid, int tag, const void *body, int size, int timeout)
+static int dynamic_send(cxl_process gpid, int tag, const void *body, int size, int timeout)
 {
     meeting.begun = !meeting.begun;
     return meeting.begun ? call_server(gpid, tag, body, size, timeout)
@@ -159,8 +147,6 @@ static int dynamic_recv(int tag, void *body, int size, int timeout)
 
 void cxl_enter_jobs(cxl_table *table)
 {
-    table->get_local_upids = get_local_upids;
-    table->upids_to_gpids = upids_to_gpids;
     table->dynamic_send = dynamic_send;
     table->dynamic_recv = dynamic_recv;
 }

@@ -161,7 +161,7 @@ void cxl_start_network(bool natively)
     cxl.network.natively = natively;
     cxl_open_flows();
     cxl_watch_contact(compare_starts(&mine));
-    if (!cxl_succeeded(cxl.network.table->init_world(), &mine.why))
+    if (!cxl_succeeded(cxl_network_init_world(), &mine.why))
         cxl_contact_failed(&mine.why);
 }
 
@@ -172,14 +172,6 @@ int cxl_stop_network(void)
     int error = ONCE_STARTED(mpi_finalize_hook());
     cxl_close_flows();
     return error;
-}
-
-/* The first call in which messages work. */
-static int post_init(void)
-{
-    if (cxl.network.started)
-        cxl_make_contact();
-    return ONCE_STARTED(post_init());
 }
 
 static int before_commit(MPIR_Comm *comm)
@@ -206,10 +198,10 @@ static int set_hints(MPIR_Comm *comm, MPIR_Info *info)
 
 void cxl_enter_network(cxl_table *table)
 {
-    table->post_init = post_init;
     table->mpi_comm_commit_pre_hook = before_commit;
     table->mpi_comm_commit_post_hook = after_commit;
     table->mpi_comm_free_hook = before_free;
     table->comm_set_hints = set_hints;
     cxl_enter_jobs(table);
+    cxl_enter_release(table);
 }

@@ -48,6 +48,10 @@ void cxl_close_flows(void);
 
 /* Whether the job that spawned this one runs on the network netmod's own paths. */
 bool cxl_parent_is_native(void);
+
+/* Has the network polled from now on; an MPI error if it cannot reach other jobs. */
+int cxl_reach_other_jobs(void);
+
 void cxl_enter_jobs(cxl_table *table);
 
 #endif

@@ -43,12 +43,12 @@ static bool network_is_due(bool pool_worked)
            ++pace.polls % NETWORK_SHARE == 0;
 }
 
-int cxl_poll(int vci, int blocking)
+int cxl_poll(int vci, cxl_poll_option option)
 {
     int error = MPI_SUCCESS;
     bool worked = cxl.queue && poll_pools();
     if (cxl.network.in_use && cxl.network.started && network_is_due(worked))
-        error = cxl.network.table->progress(vci, blocking);
+        error = cxl.network.table->progress(vci, option);
     idle_unless(worked);
     return error;
 }
@@ -56,7 +56,7 @@ int cxl_poll(int vci, int blocking)
 static void make_progress(void *unused)
 {
     (void) unused;
-    if (!MPIDI_global.is_initialized) {
+    if (!cxl.active || !cxl_mpi_works()) {
         cxl_give_way(&pace.idler);
         return;
     }

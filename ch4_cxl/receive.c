@@ -93,7 +93,7 @@ static MPIDIG_recv_data_copy_cb am_get_data_copy_cb(uint32_t attributes)
  * most take the short path. This adds it. */
 static void extend(MPIR_Request *request)
 {
-    if (MPIDIG_REQUEST(request, req))
+    if (CXL_IS_EXTENDED(request))
         return;
     MPIDIG_request_init(request, MPIR_REQUEST_KIND__RECV);
     MPIDI_CH4_REQUEST_FREE(request); /* the reference that it has just added */
@@ -206,10 +206,11 @@ static __attribute__((noinline)) int receive_generically(void *buffer, MPI_Aint 
 }
 
 static int irecv(void *buffer, MPI_Aint count, MPI_Datatype type, int rank, int tag,
-                 MPIR_Comm *comm, int context_offset, MPIDI_av_entry_t *address,
-                 MPIR_Request **request, MPIR_Request *partner)
+                 MPIR_Comm *comm, int attributes, MPIDI_av_entry_t *address, MPIR_Request **request,
+                 MPIR_Request *partner)
 {
     (void) address;
+    int context_offset = MPIR_PT2PT_ATTR_CONTEXT_OFFSET(attributes);
     MPIR_Context_id_t context = comm->recvcontext_id + context_offset;
     if (rank == MPI_ANY_SOURCE || cxl_route_to(cxl_world_rank(comm, rank)) != CXL_ROUTE_POOL ||
         MPIDIG_rreq_find(rank, tag, context, &MPIDI_VCI(0).unexp_list, MPIDIG_PT2PT_UNEXP))
@@ -228,26 +229,27 @@ static int imrecv(void *buffer, MPI_Aint count, MPI_Datatype type, MPIR_Request 
     return MPIDIG_mpi_imrecv(buffer, count, type, message);
 }
 
-static int cancel_recv(MPIR_Request *request)
+static int cancel_recv(CXL_CANCEL_PARAMETERS(request))
 {
     if (!MPIR_Request_is_complete(request))
         extend(request);
     return MPIDIG_mpi_cancel_recv(request);
 }
 
-static int iprobe(int rank, int tag, MPIR_Comm *comm, int context_offset, MPIDI_av_entry_t *address,
+static int iprobe(int rank, int tag, MPIR_Comm *comm, int attributes, MPIDI_av_entry_t *address,
                   int *found, MPI_Status *status)
 {
     (void) address;
-    return MPIDIG_mpi_iprobe(rank, tag, comm, context_offset, 0, found, status);
+    return MPIDIG_mpi_iprobe(rank, tag, comm, MPIR_PT2PT_ATTR_CONTEXT_OFFSET(attributes), 0, found,
+                             status);
 }
 
-static int improbe(int rank, int tag, MPIR_Comm *comm, int context_offset,
-                   MPIDI_av_entry_t *address, int *found, MPIR_Request **message,
-                   MPI_Status *status)
+static int improbe(int rank, int tag, MPIR_Comm *comm, int attributes, MPIDI_av_entry_t *address,
+                   int *found, MPIR_Request **message, MPI_Status *status)
 {
     (void) address;
-    return MPIDIG_mpi_improbe(rank, tag, comm, context_offset, 0, found, message, status);
+    return MPIDIG_mpi_improbe(rank, tag, comm, MPIR_PT2PT_ATTR_CONTEXT_OFFSET(attributes), 0, found,
+                              message, status);
 }
 
 void cxl_enter_receives(cxl_table *table, cxl_native_table *native)

@@ -225,30 +225,12 @@ static inline int start_send(const send_call *call, MPIR_Request **request)
     return MPI_SUCCESS;
 }
 
-static int isend(const void *buffer, MPI_Aint count, MPI_Datatype type, int rank, int tag,
-                 MPIR_Comm *comm, int context_offset, MPIDI_av_entry_t *address,
-                 MPIR_Request **request)
+static int isend(CXL_SEND_PARAMETERS)
 {
-    return start_send(&(send_call){ buffer, count, type, rank, tag, comm, context_offset, address,
-                                    false, MPIR_ERR_NONE },
-                      request);
-}
-
-static int issend(const void *buffer, MPI_Aint count, MPI_Datatype type, int rank, int tag,
-                  MPIR_Comm *comm, int context_offset, MPIDI_av_entry_t *address,
-                  MPIR_Request **request)
-{
-    return start_send(&(send_call){ buffer, count, type, rank, tag, comm, context_offset, address,
-                                    true, MPIR_ERR_NONE },
-                      request);
-}
-
-static int isend_coll(const void *buffer, MPI_Aint count, MPI_Datatype type, int rank, int tag,
-                      MPIR_Comm *comm, int context_offset, MPIDI_av_entry_t *address,
-                      MPIR_Request **request, MPIR_Errflag_t *failure)
-{
-    return start_send(&(send_call){ buffer, count, type, rank, tag, comm, context_offset, address,
-                                    false, *failure },
+    return start_send(&(send_call){ data, elements, type, rank, tag, comm,
+                                    MPIR_PT2PT_ATTR_CONTEXT_OFFSET(attributes), peer,
+                                    MPIR_PT2PT_ATTR_GET_SYNCFLAG(attributes),
+                                    MPIR_PT2PT_ATTR_GET_ERRFLAG(attributes) },
                       request);
 }
 
@@ -265,8 +247,6 @@ void cxl_enter_sends(cxl_table *table, cxl_native_table *native)
     table->am_send_hdr_reply = am_send_hdr_reply;
     table->am_hdr_max_sz = am_hdr_max_sz;
     table->am_check_eager = am_check_eager;
-    native->mpi_isend = isend;
-    native->mpi_issend = issend;
-    native->isend_coll = isend_coll;
+    cxl_enter_isend(native, isend);
     native->mpi_cancel_send = cancel_send;
 }

@@ -101,7 +101,7 @@ static int choose_reduction(const cxl_operation *operation, bool has_operands, r
     how->function = MPIR_OP_HDL_TO_FN(op);
     how->op.combine = HANDLE_IS_BUILTIN(type) ? reduce : reduce_pairs;
     how->op.adds_integers = op == MPI_SUM && MPIR_Type_is_rma_atomic(type);
-    return MPIR_OP_HDL_TO_DTYPE_FN(op)(type);
+    return cxl_check_reduction(op, type);
 }
 
 /* --- Moving the data --- */

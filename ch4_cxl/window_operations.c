@@ -46,10 +46,10 @@ static bool needs_relay(MPIR_Win *win, const cxl_operation *operation, MPIR_Requ
     return true;
 }
 
-#define BUFFER_PARAMETERS(name) void *name, int name##_count, MPI_Datatype name##_type
+#define BUFFER_PARAMETERS(name) void *name, cxl_count name##_count, MPI_Datatype name##_type
 #define BUFFER_ARGUMENTS(name) name, name##_count, name##_type
 #define BUFFER(name) .name = { BUFFER_ARGUMENTS(name) }
-#define TARGET_PARAMETERS int rank, MPI_Aint displacement, int count, MPI_Datatype type
+#define TARGET_PARAMETERS int rank, MPI_Aint displacement, cxl_count count, MPI_Datatype type
 #define TARGET_ARGUMENTS rank, displacement, count, type
 #define LIST(...) __VA_ARGS__
 
