@@ -51,10 +51,11 @@ static int conclude(operation *op)
     return op->error ? op->error : error_of(op->call.outcome);
 }
 
-static void combine(coll_call *call, const void *earlier, void *later, size_t count)
+static void combine(coll_call *call, const void *earlier, const void *later, void *result,
+                    size_t count)
 {
     operation *op = (operation *) call;
-    int error = cxl_combine(&op->reduction, earlier, later, count);
+    int error = cxl_combine(&op->reduction, earlier, later, result, count);
     if (!op->error)
         op->error = error;
 }

@@ -4,6 +4,7 @@
 
 #include "ch4_cxl/cxl.h"
 #include "coll/coll.h"
+#include "coll/kernels.h"
 
 /* A communicator whose hosts share several pools, or only some of them one. */
 typedef struct cxl_pods cxl_pods;
@@ -73,11 +74,13 @@ typedef struct {
     MPI_Datatype type;
     MPI_Op op;
     size_t element;
-    unsigned use; /* CXL_FLAT_PADDED or 0 */
+    unsigned use;       /* CXL_FLAT_PADDED or 0 */
+    coll_kernel kernel; /* NULL if MPICH must do it */
 } cxl_reduction;
 
 cxl_reduction cxl_reduction_of(MPI_Datatype type, MPI_Op op);
-int cxl_combine(const cxl_reduction *how, const void *earlier, void *later, size_t count);
+int cxl_combine(const cxl_reduction *how, const void *earlier, const void *later, void *result,
+                size_t count);
 
 /* --- coll_pods.c and coll_pods_calls.c --- */
 

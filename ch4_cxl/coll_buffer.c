@@ -67,19 +67,42 @@ void *cxl_typed_buffer(MPI_Aint count, MPI_Datatype type, void **memory)
     return MPIR_get_contig_ptr(*memory, -b.true_lb - MPL_MIN(last, 0));
 }
 
+static coll_number number_of(MPI_Datatype type)
+{
+    if (type == MPI_DOUBLE || (type == MPI_DOUBLE_PRECISION && cxl_layout_of(1, type).size == 8))
+        return COLL_DOUBLE;
+    if (type == MPI_FLOAT || (type == MPI_REAL && cxl_layout_of(1, type).size == 4))
+        return COLL_FLOAT;
+    if (type == MPI_INT || type == MPI_INT32_T)
+        return COLL_INT32;
+    if (type == MPI_LONG || type == MPI_LONG_LONG || type == MPI_INT64_T)
+        return COLL_INT64;
+    return COLL_NUMBERS;
+}
+
+static coll_kernel kernel_of(MPI_Datatype type, MPI_Op op)
+{
+    coll_number number = number_of(type);
+    coll_op which = op == MPI_SUM   ? COLL_SUM
+                    : op == MPI_MAX ? COLL_MAX
+                    : op == MPI_MIN ? COLL_MIN
+                                    : COLL_OPS;
+    return which == COLL_OPS || number == COLL_NUMBERS ? NULL : coll_kernels[which][number];
+}
+
 /* A predefined operation has the same predefined type on all ranks, and works on the flat bytes as
  * they are. With a program's own, the ranks' layouts may differ, so elements travel packed. */
 cxl_reduction cxl_reduction_of(MPI_Datatype type, MPI_Op op)
 {
     cxl_layout one = cxl_layout_of(1, type);
     if (one.contiguous || !HANDLE_IS_BUILTIN(op))
-        return (cxl_reduction){ type, op, one.size, 0 };
-    return (cxl_reduction){ type, op, bounds_of(type).extent, CXL_FLAT_PADDED };
+        return (cxl_reduction){ type, op, one.size, 0, kernel_of(type, op) };
+    return (cxl_reduction){ type, op, bounds_of(type).extent, CXL_FLAT_PADDED, NULL };
 }
 
 /* A program's function gets copies: one that stored to its input would damage another host's. */
-static int combine_copies(const cxl_reduction *how, const void *earlier, void *later,
-                          MPI_Aint count)
+static int combine_copies(const cxl_reduction *how, const void *earlier, const void *later,
+                          void *result, MPI_Aint count)
 {
     void *memory[2];
     void *input = cxl_typed_buffer(count, how->type, &memory[0]);
@@ -88,15 +111,22 @@ static int combine_copies(const cxl_reduction *how, const void *earlier, void *l
     copy(earlier, size, MPI_BYTE, input, count, how->type);
     copy(later, size, MPI_BYTE, output, count, how->type);
     int error = MPIR_Reduce_local(input, output, count, how->type, how->op);
-    copy(output, count, how->type, later, size, MPI_BYTE);
+    copy(output, count, how->type, result, size, MPI_BYTE);
     MPL_free(memory[0]);
     MPL_free(memory[1]);
     return error;
 }
 
-int cxl_combine(const cxl_reduction *how, const void *earlier, void *later, size_t count)
+int cxl_combine(const cxl_reduction *how, const void *earlier, const void *later, void *result,
+                size_t count)
 {
+    if (how->kernel) {
+        how->kernel(earlier, later, result, count);
+        return MPI_SUCCESS;
+    }
     if (!HANDLE_IS_BUILTIN(how->op))
-        return combine_copies(how, earlier, later, (MPI_Aint) count);
-    return MPIR_Reduce_local(earlier, later, (MPI_Aint) count, how->type, how->op);
+        return combine_copies(how, earlier, later, result, (MPI_Aint) count);
+    if (result != later)
+        memcpy(result, later, count * how->element);
+    return MPIR_Reduce_local(earlier, result, (MPI_Aint) count, how->type, how->op);
 }

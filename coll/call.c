@@ -176,8 +176,11 @@ static bool advance_calls(coll_team *team)
             retire_openings_before(team, call->round);
         if (call->round >= team->opening.retired + team->opening.shape.slots)
             return moved;
-        moved |= call->step == COLL_ENTERING && enter(team, call);
-        moved |= call->step == COLL_HEARING && hear(team, call);
+        bool entered = call->step == COLL_ENTERING && enter(team, call);
+        /* A rank that goes on to compute would gain nothing from a look at the pool now. */
+        bool leaves = entered && call->finished && call->is_short;
+        moved |= entered;
+        moved |= call->step == COLL_HEARING && !leaves && hear(team, call);
         all_opened &= call->step == COLL_OPENED;
         if (call->step == COLL_OPENED && !call->is_short && has_turn)
             moved |= stream(team, call);

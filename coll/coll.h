@@ -73,10 +73,11 @@ struct coll_call {
     const uint8_t *send;
     uint8_t *receive;
 
-    /* Reductions. `combine` makes `later` into `earlier` op `later`, and writes nothing else. Each
+    /* Reductions. `combine` stores `earlier` op `later` to `result`, which may be `later`. Each
      * host's ranks are combined first and then the hosts, both from the last to the first. */
     size_t element;
-    void (*combine)(coll_call *call, const void *earlier, void *later, size_t count);
+    void (*combine)(coll_call *call, const void *earlier, const void *later, void *result,
+                    size_t count);
 
     /* Set in a call that its rank does not wait for. It may free the call, but not the team. */
     void (*finished)(coll_call *call);
@@ -93,7 +94,7 @@ struct coll_call {
 /* Whether the team can reduce such elements, in rank order if it must. Alike on all ranks. */
 bool coll_can_reduce(const coll_team *team, size_t element, bool commutative);
 
-/* Starts a call, and takes it as far as it goes without waiting. */
+/* Starts a call. Its data is in the pool on return, as far as there is room. */
 void coll_start(coll_team *team, coll_call *call);
 
 /* Takes all started calls as far as they go without waiting. True if any moved. */

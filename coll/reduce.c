@@ -3,7 +3,8 @@
  *
  * Short: a host's last arriver combines its ranks' data, and each receiver combines the hosts'.
  * Long: each chunk is cut into slices. A host's ranks combine a slice each of their own data; then
- * every rank combines one slice over the hosts; then the receivers collect the slices. */
+ * every rank combines one slice over the hosts; then the receivers collect the slices. In a team of
+ * two, a receiver's slice is the whole chunk. */
 #include "coll/team.h"
 
 /* A rank that waits for a reduction combines no more than this alone. */
@@ -37,7 +38,8 @@ static const uint8_t *fold_locals(const coll_lane *lane, coll_call *call, uint64
 {
     uint8_t *result = coll_stage_of(lane, round, lane->locals - 1) + skip;
     for (size_t local = lane->locals - 1; local-- > 0;)
-        call->combine(call, coll_stage_of(lane, round, local) + skip, result, size / call->element);
+        call->combine(call, coll_stage_of(lane, round, local) + skip, result, result,
+                      size / call->element);
     return result;
 }
 
@@ -47,18 +49,19 @@ typedef struct {
     size_t stride, size;
 } operands;
 
+static const uint8_t *operand_of(const coll_team *team, const operands *from, size_t host)
+{
+    return host == team->host ? from->own : from->theirs + host * from->stride;
+}
+
 static void fold_hosts(coll_team *team, coll_call *call, operands from, uint8_t *result)
 {
-    size_t last = team->hosts - 1;
+    size_t last = team->hosts - 1, count = from.size / call->element;
     if (from.own == result && team->host != last)
         from.own = memcpy(team->scratch, from.own, from.size);
-    for (size_t host = team->hosts; host-- > 0;) {
-        const uint8_t *operand = host == team->host ? from.own : from.theirs + host * from.stride;
-        if (host != last)
-            call->combine(call, operand, result, from.size / call->element);
-        else if (operand != result)
-            memcpy(result, operand, from.size);
-    }
+    const uint8_t *later = operand_of(team, &from, last);
+    for (size_t host = last; host-- > 0; later = result)
+        call->combine(call, operand_of(team, &from, host), later, result, count);
 }
 
 static size_t cell_stride(const coll_lane *lane)
@@ -102,8 +105,10 @@ typedef struct {
 /* Each host's slice of a chunk fits a cell of the results. */
 static size_t chunk_size(const coll_team *team, size_t granule)
 {
-    return granule *
-           coll_min(team->chunk_size / granule, team->hosts * (team->results.shape.cell / granule));
+    size_t granules = team->chunk_size / granule;
+    if (coll_splits_reductions(team))
+        granules = coll_min(granules, team->hosts * (team->results.shape.cell / granule));
+    return granules * granule;
 }
 
 static size_t chunks(const coll_team *team, const coll_call *call)
@@ -164,7 +169,13 @@ static void put_range(const coll_lane *lane, uint64_t round, const uint8_t *data
         coll_lane_put(lane, round, start, data + start, end - start);
 }
 
-/* The slice that this host will combine stays out of the pool. */
+/* The part of a chunk that no other host reads, and that stays out of the pool. */
+static range kept_slice(const coll_team *team, const coll_call *call, const piece *p)
+{
+    if (coll_splits_reductions(team))
+        return host_slice(p, team->host);
+    return (range){ 0, call->kind == COLL_REDUCE && receives(team, call) ? p->size : 0 };
+}
 static bool give_chunk(coll_team *team, coll_call *call)
 {
     const coll_lane *lane = &team->chunks;
@@ -174,7 +185,7 @@ static bool give_chunk(coll_team *team, coll_call *call)
         return false;
     piece p = piece_of(team, call, chunk);
     range mine = slice_of((range){ 0, p.size }, p.granule, team->local, team->locals);
-    range kept = host_slice(&p, team->host);
+    range kept = kept_slice(team, call, &p);
     if (team->locals > 1 && mine.start < mine.end)
         fold_locals(lane, call, round, mine.start, mine.end - mine.start);
     const uint8_t *data = host_data(team, call, &p, round);
@@ -185,43 +196,58 @@ static bool give_chunk(coll_team *team, coll_call *call)
     return true;
 }
 
-static void fold_slice(coll_team *team, coll_call *call, size_t chunk)
+/* Combines a part of a chunk over the hosts, and returns where the result is. */
+static const uint8_t *fold_range(coll_team *team, coll_call *call, size_t chunk, range part)
 {
     const coll_lane *lane = &team->chunks;
     uint64_t round = team->flow.first_chunk + chunk;
     piece p = piece_of(team, call, chunk);
-    range kept = host_slice(&p, team->host);
-    range mine = slice_of(kept, p.granule, team->local, team->locals);
-    size_t size = mine.end - mine.start;
-    if (size == 0)
-        return;
+    size_t size = part.end - part.start;
     for (size_t host = 0; host < team->hosts; host++)
         if (host != team->host)
-            coh_invalidate(lane->view, coll_cell_of(lane, round, host) + mine.start, size);
+            coh_invalidate(lane->view, coll_cell_of(lane, round, host) + part.start, size);
     coh_load_fence(lane->view);
-    uint8_t *result = receives(team, call) ? call->receive + p.offset + mine.start : team->scratch;
+    uint8_t *result = receives(team, call) ? call->receive + p.offset + part.start : team->scratch;
     fold_hosts(team, call,
-               (operands){ .own = host_data(team, call, &p, round) + mine.start,
-                           .theirs = coll_cell_of(lane, round, 0) + mine.start,
+               (operands){ .own = host_data(team, call, &p, round) + part.start,
+                           .theirs = coll_cell_of(lane, round, 0) + part.start,
                            .stride = cell_stride(lane),
                            .size = size },
                result);
-    if (call->kind == COLL_ALLREDUCE || call->root != team->rank)
-        coll_lane_put(&team->results, team->flow.first_result + chunk, mine.start - kept.start,
-                      result, size);
+    return result;
 }
 
-static bool fold_chunk(coll_team *team, coll_call *call)
+static bool fold_slice(coll_team *team, coll_call *call)
 {
     size_t chunk = team->flow.folded;
     uint64_t round = team->flow.first_result + chunk;
     if (!coll_chunk_heard(team, chunk) ||
         !coll_lane_has_room(&team->results, round, team->results.shape.slots))
         return false;
-    fold_slice(team, call, chunk);
+    piece p = piece_of(team, call, chunk);
+    range all = host_slice(&p, team->host);
+    range mine = slice_of(all, p.granule, team->local, team->locals);
+    if (mine.start < mine.end) {
+        const uint8_t *result = fold_range(team, call, chunk, mine);
+        if (call->kind == COLL_ALLREDUCE || call->root != team->rank)
+            coll_lane_put(&team->results, round, mine.start - all.start, result,
+                          mine.end - mine.start);
+    }
     coll_lane_give(&team->results, round);
     coll_lane_retire(&team->chunks);
     team->flow.folded++;
+    return true;
+}
+
+static bool fold_whole(coll_team *team, coll_call *call)
+{
+    size_t chunk = team->flow.taken;
+    if (receives(team, call) ? !coll_chunk_heard(team, chunk) : chunk == team->flow.given)
+        return false;
+    if (receives(team, call))
+        fold_range(team, call, chunk, (range){ 0, piece_of(team, call, chunk).size });
+    coll_lane_retire(&team->chunks);
+    team->flow.taken++;
     return true;
 }
 
@@ -261,9 +287,10 @@ static bool stream(coll_team *team, coll_call *call)
 {
     bool moved = stage_chunk(team, call);
     moved |= give_chunk(team, call);
-    moved |= fold_chunk(team, call);
-    moved |= take_chunk(team, call);
-    return moved;
+    if (!coll_splits_reductions(team))
+        return fold_whole(team, call) || moved;
+    moved |= fold_slice(team, call);
+    return take_chunk(team, call) || moved;
 }
 
 const coll_method coll_reduce = { is_short, merge, take, chunks, stream };

@@ -12,9 +12,10 @@ enum {
     /* Bytes, at the full size. */
     OPENING_CELL = 16 << 10,
     MOST_STAGED = 128 << 10, /* by all of a host's ranks in an opening round */
-    CHUNK = 64 << 10,
+    CHUNK = 128 << 10,
     LEAST_SHARE = 8 << 10,
-    LEAST_RESULT = 8 << 10
+    LEAST_RESULT = 8 << 10,
+    PAGE = 4096
 };
 
 typedef struct {
@@ -32,7 +33,8 @@ static sizes sizes_of(const coll_team *team, unsigned halvings)
     size_t cell = (size_t) OPENING_CELL >> halvings, chunk = (size_t) CHUNK >> halvings;
     size_t entry = coll_min(cell, whole_lines(MOST_STAGED / team->most_locals >> halvings));
     size_t share = whole_lines(coll_max(CHUNK / team->most_locals, LEAST_SHARE) >> halvings);
-    size_t result = whole_lines(coll_max(CHUNK / team->hosts, LEAST_RESULT) >> halvings);
+    size_t slice = coll_splits_reductions(team) ? CHUNK / team->hosts : 0;
+    size_t result = whole_lines(coll_max(slice, LEAST_RESULT) >> halvings);
     bool alone = team->locals == 1;
     return (
         sizes){ .lanes = { [OPENING] = { OPENING_SLOTS, OPENING_BATCH, cell,
@@ -45,10 +47,11 @@ static sizes sizes_of(const coll_team *team, unsigned halvings)
                 .share = share };
 }
 
-/* The notices and credits of all lanes come first in the pool, and the cells after them. */
+/* The notices and credits of all lanes come first in the pool, and the cells after them, from a
+ * page on: the CPU's prefetching ends at each. */
 static size_t flag_bytes(const coll_team *team)
 {
-    return (OPENING_SLOTS + 2 * CHUNK_SLOTS + LANES) * team->hosts * COH_LINE;
+    return coh_round_up((OPENING_SLOTS + 2 * CHUNK_SLOTS + LANES) * team->hosts * COH_LINE*4, PAGE);
 }
 
 static size_t cell_bytes(const coll_team *team, const coll_lane_shape *shape)
@@ -126,10 +129,8 @@ coll_team *coll_team_create(const int *hosts, size_t ranks, size_t rank)
     number_hosts(team, hosts);
     place_ranks(team);
     assert(team->hosts >= 2);
-    sizes full = sizes_of(team, COLL_FULL_SIZE);
     team->known = calloc(LANES * team->hosts, sizeof *team->known);
-    team->scratch =
-        aligned_alloc(COH_LINE, coll_max(full.lanes[OPENING].cell, full.lanes[RESULTS].cell));
+    team->scratch = aligned_alloc(COH_LINE, CHUNK);
     if (team->known && team->scratch)
         return team;
     coll_team_destroy(team);
@@ -162,7 +163,7 @@ void coll_team_attach(coll_team *team, const coll_space *space)
                                  .stages = local + tally_bytes(shape),
                                  .bytes = space->bytes,
                                  .known = team->known + i * team->hosts };
-        flags += (shape->slots + 1) * team->hosts * COH_LINE;
+        flags += (shape->slots + 1) * team->hosts * COH_LINE+2560;
         cells += cell_bytes(team, shape);
         local += local_bytes(team, shape);
     }

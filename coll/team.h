@@ -36,7 +36,7 @@ struct coll_team {
     size_t chunk_size; /* of a broadcast or a reduction */
     size_t share;      /* of a cell of `chunks` for each of a host's ranks */
     uint64_t *known;   /* for the lanes */
-    uint8_t *scratch;  /* as large as a cell of `opening` or `results` */
+    uint8_t *scratch;  /* as large as a chunk, and so as a cell of `opening` */
     uint32_t *leavers; /* in the host's memory; NULL until the team is attached */
 
     coll_call *calls, **last; /* those that have not finished, the oldest first */
@@ -84,6 +84,12 @@ static inline size_t coll_pieces(size_t size, size_t piece)
 static inline size_t coll_locals_of(const coll_team *team, size_t host)
 {
     return team->first_place[host + 1] - team->first_place[host];
+}
+
+/* Two ranks would move as many bytes by slices as they do by reading each other's whole data. */
+static inline bool coll_splits_reductions(const coll_team *team)
+{
+    return team->ranks > 2;
 }
 
 static inline coll_entry *coll_entry_of(const coll_team *team, const coll_call *call, size_t local)

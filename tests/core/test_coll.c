@@ -1,4 +1,5 @@
 /* The collectives give the right bytes, on any layout of ranks and in any interleaving. */
+#include "coll/kernels.h"
 #include "tests/core/support/teams.h"
 
 #include <stdlib.h>
@@ -171,11 +172,11 @@ static void a_wrong_size_is_reported_and_the_next_call_works(void **state)
     on_all_layouts(state, run_with_odd_rank);
 }
 
-static void add_floats(coll_call *call, const void *earlier, void *later, size_t count)
+static void add_floats(coll_call *call, const void *earlier, const void *later, void *result,
+                       size_t count)
 {
     (void) call;
-    for (size_t i = 0; i < count; i++)
-        ((float *) later)[i] += ((const float *) earlier)[i];
+    coll_kernels[COLL_SUM][COLL_FLOAT](earlier, later, result, count);
 }
 
 enum { FLOATS = 3000, FEW_FLOATS = 12 };

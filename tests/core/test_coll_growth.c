@@ -7,8 +7,8 @@
 enum { MIB = 1 << 20 };
 
 typedef struct {
-    coh_counts most;                 /* of any one rank */
-    coh_counts last;                 /* of the last rank to start, until its start returned */
+    coh_counts most; /* of any one rank */
+    coh_counts last; /* of the last rank to start, until it has looked at the pool once */
     uint64_t lines_written, payload; /* by all */
 } cost;
 
@@ -54,6 +54,8 @@ static cost cost_of(test_team *team, test_recipe recipe)
         team->rank[rank].bytes = 0;
         test_call_prepare(&calls[rank], team, rank, recipe);
         coll_start(team->rank[rank].team, &calls[rank].call);
+        if (rank == team->ranks - 1)
+            coll_advance(team->rank[rank].team);
         test_rank_rests(team, rank);
         total.last = counts_since(team, rank, before[rank]);
     }

@@ -24,7 +24,7 @@ static void any_rank_finishes_alone(void **state)
     static const test_recipe recipes[] = {
         { .kind = COLL_BARRIER },
         { .kind = COLL_BROADCAST, .size = 8 },
-        { .kind = COLL_BROADCAST, .size = 256 << 10 },
+        { .kind = COLL_BROADCAST, .size = 512 << 10 },
         { .kind = COLL_ALLREDUCE, .size = 8, .element = 4 },
         { .kind = COLL_ALLREDUCE, .size = 16 << 10, .element = 4 },
     };
@@ -61,7 +61,7 @@ static void barriers_need_nothing_more_of_a_rank_that_ran_ahead(void **state)
         }
         for (size_t i = 0; i < OUTSTANDING; i++) {
             start(&barriers[1][i], team, 1, (test_recipe){ .kind = COLL_BARRIER });
-            test_call_check(&barriers[1][i], COLL_DONE);
+            finish(&barriers[1][i]);
         }
         for (size_t i = 0; i < OUTSTANDING; i++)
             finish(&barriers[0][i]);

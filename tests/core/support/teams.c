@@ -95,13 +95,15 @@ static uint32_t apply(const test_recipe *recipe, uint32_t earlier, uint32_t late
     return (a * (later >> 16)) << 16 | ((a * later + earlier) & 0xffff);
 }
 
-static void combine(coll_call *call, const void *earlier, void *later, size_t count)
+static void combine(coll_call *call, const void *earlier, const void *later, void *result,
+                    size_t count)
 {
     const test_recipe *recipe = &((test_call *) call)->recipe;
-    const uint32_t *from = earlier;
-    uint32_t *to = later;
+    const uint32_t *from = earlier, *with = later;
+    uint32_t *to = result;
+    assert_ptr_not_equal(earlier, result);
     for (size_t i = 0; i < count * recipe->element / sizeof *to; i++)
-        to[i] = apply(recipe, from[i], to[i]);
+        to[i] = apply(recipe, from[i], with[i]);
 }
 
 /* The word at `index` of a rank's send buffer. Its map can be undone, so no operand is lost. */

@@ -19,7 +19,7 @@ typedef struct {
 void on_each_group(void (*check)(group *g));
 
 /* Counts of ints: in a notice's line, in a cell, and in more chunks than there are slots. */
-#define COUNTS 0, 1, 13, 1000, 70001
+#define COUNTS 0, 1, 13, 1000, 140001
 
 /* Each is the blocking call, or the non-blocking one and a wait. */
 int bcast(group *g, void *buffer, int count, MPI_Datatype type, int root);
@@ -56,6 +56,6 @@ static inline int *int_at(const ints *array, int index)
 
 void broadcasts(void), allgathers(void), alltoalls(void), empty_elements(void);
 void sums(void), ordered_reductions(void), located_maxima(void), same_bits(void);
-void wrong_sizes(void), outstanding(void), threads(void);
+void predefined_operations(void), wrong_sizes(void), outstanding(void), threads(void);
 
 #endif

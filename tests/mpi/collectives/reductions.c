@@ -145,3 +145,41 @@ void same_bits(void)
         free(sum);
     }
 }
+
+/* Small whole numbers of either sign, so that any order gives the same result. */
+static void fill_numbers(void *to, MPI_Datatype type, int count, int rank)
+{
+    int size;
+    MPI_Type_size(type, &size);
+    for (int i = 0; i < count; i++) {
+        int value = value_of(&(group){ .stamp = (unsigned) size }, rank, i) % 19 - 9;
+        if (type == MPI_FLOAT || type == MPI_REAL)
+            ((float *) to)[i] = (float) value;
+        else if (type == MPI_DOUBLE || type == MPI_DOUBLE_PRECISION)
+            ((double *) to)[i] = value;
+        else
+            memcpy((char *) to + (size_t) i * size, &(int64_t){ value }, size);
+    }
+}
+
+/* The pool's own kernels, and types that have none, agree with MPICH's operations. */
+void predefined_operations(void)
+{
+    enum { COUNT = 39 };
+    const MPI_Datatype types[] = { MPI_FLOAT,   MPI_DOUBLE,   MPI_REAL, MPI_DOUBLE_PRECISION,
+                                   MPI_INT,     MPI_INT32_T,  MPI_LONG, MPI_LONG_LONG,
+                                   MPI_INT64_T, MPI_UNSIGNED, MPI_SHORT };
+    const MPI_Op ops[] = { MPI_SUM, MPI_MAX, MPI_MIN };
+    for (size_t i = 0; i < COUNT_OF(types) * COUNT_OF(ops); i++) {
+        MPI_Datatype type = types[i / COUNT_OF(ops)];
+        double operand[COUNT], got[COUNT] = { 0 }, expected[COUNT] = { 0 };
+        fill_numbers(expected, type, COUNT, 0);
+        for (int rank = 1; rank < world_size; rank++) {
+            fill_numbers(operand, type, COUNT, rank);
+            MPI_Reduce_local(operand, expected, COUNT, type, ops[i % COUNT_OF(ops)]);
+        }
+        fill_numbers(operand, type, COUNT, world_rank);
+        MPI_Allreduce(operand, got, COUNT, type, ops[i % COUNT_OF(ops)], MPI_COMM_WORLD);
+        CHECK_EQUAL(hash_of(got, sizeof got), hash_of(expected, sizeof expected));
+    }
+}
