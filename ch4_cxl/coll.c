@@ -93,10 +93,22 @@ static MPIR_Request *start(const operation *prepared, MPIR_Comm *comm)
     return request;
 }
 
+/* While messages keep coming, as they do to the target of a relayed window, they get most of a
+ * waiting rank's polls. */
+static void serve_messages(void *unused)
+{
+    enum { POLLS_TO_A_LOOK = 8, POLLS_AFTER_WORK = 16 };
+    static unsigned expecting;
+    for (int polls = 0; polls == 0 || (expecting > 0 && polls < POLLS_TO_A_LOOK); polls++) {
+        cxl_progress.call(unused);
+        expecting = cxl.idle_polls == 0 ? POLLS_AFTER_WORK : expecting - (expecting > 0);
+    }
+}
+
 static int run(operation *op)
 {
     static unsigned calls;
-    coll_run(op->state->team, &op->call, cxl_progress);
+    coll_run(op->state->team, &op->call, (coh_progress){ serve_messages, NULL });
     cxl.idle_polls = 0;
     if (++calls % CALLS_BETWEEN_POLLS == 0)
         cxl_progress.call(cxl_progress.context);

@@ -14,6 +14,9 @@ enum {
 };
 
 static const char *const comm_outcomes[CXL_COMM_OUTCOMES] = { "pool", "pods", "no_space" };
+static const char *const comm_outcome_texts[CXL_COMM_OUTCOMES] = {
+    "in a pool", "by pods", "left to MPICH for lack of space"
+};
 
 static const char *const window_outcomes[CXL_WINDOW_OUTCOMES] = { "direct", "flavor", "setting",
                                                                   "no_pool", "no_space" };
@@ -112,8 +115,8 @@ static void print_traffic(const uint64_t *sums)
                     i == CXL_DIRECT ? "" : "relayed for ", window_outcomes[i], sums[WINDOWS + i]);
     for (size_t i = 0; i < CXL_COMM_OUTCOMES; i++)
         if (sums[COMMUNICATORS + i] > 0)
-            fprintf(stderr, "cxlmpi: communicators by collectives, %s: %" PRIu64 "\n",
-                    comm_outcomes[i], sums[COMMUNICATORS + i]);
+            fprintf(stderr, "cxlmpi: communicators with collectives %s: %" PRIu64 "\n",
+                    comm_outcome_texts[i], sums[COMMUNICATORS + i]);
 }
 
 static json_object *add(json_object *parent, const char *key, json_object *value)

@@ -4,8 +4,8 @@
 /* Posted by a host whose own ranks disagree. No call has these terms. */
 enum { DISAGREED = 0 };
 
-/* A look at the pool takes less time than the progress callback, which would delay the next. */
-enum { LOOKS_BETWEEN_CALLBACKS = 16 };
+/* Most waits end within a few looks at the pool, which the progress callback would delay. */
+enum { LOOKS_BEFORE_CALLBACKS = 8 };
 
 static const coll_method *const methods[] = { [COLL_BARRIER] = NULL,
                                               [COLL_BROADCAST] = &coll_broadcast,
@@ -222,8 +222,8 @@ void coll_start(coll_team *team, coll_call *call)
 coll_outcome coll_run(coll_team *team, coll_call *call, coh_progress progress)
 {
     coll_start(team, call);
-    for (unsigned looks = 1; call->outcome == COLL_PENDING; looks++) {
-        if (looks % LOOKS_BETWEEN_CALLBACKS == 0)
+    for (uint64_t looks = 1; call->outcome == COLL_PENDING; looks++) {
+        if (looks > LOOKS_BEFORE_CALLBACKS)
             progress.call(progress.context);
         else if (team->opening.view->mode == COH_HARDWARE)
             cpu_relax();

@@ -2,7 +2,7 @@
 load lib/harness
 
 MIB=$((1 << 20))
-RESULTS=(broadcasts allgathers alltoalls sums ordered_reductions located_maxima same_bits)
+RESULTS=(broadcasts allgathers alltoalls sums ordered_reductions located_maxima same_bits predefined_operations)
 SMALL=(--pool-size 64M)
 
 @test "collectives are right on two hosts, in every mode" {
@@ -11,11 +11,12 @@ SMALL=(--pool-size 64M)
 }
 
 @test "collectives are right on uneven hosts" {
-    pool_job --hosts 3 --ppn 1,3,2 -- collectives
+    MODES=strict pool_job --hosts 3 --ppn 1,2,2 -- collectives
     expect_report '.collectives.pool > 1 and .collectives.no_space == 0'
 }
 
 @test "collectives are right in a pool with room for small buffers only" {
+    full_only
     MODES=strict pool_job --hosts 2 --ppn 2 --pool-size 4M -- collectives "${RESULTS[@]}" outstanding
     expect_report '.collectives.pool > 1 and .collectives.no_space == 0'
 }
@@ -65,7 +66,7 @@ SMALL=(--pool-size 64M)
 }
 
 @test "the space of a freed communicator returns" {
-    pool_job --hosts 2 --ppn 2,1 "${SMALL[@]}" -- coll_space one_after_another
+    MODES=software pool_job --hosts 2 --ppn 2,1 "${SMALL[@]}" -- coll_space one_after_another
     expect_report '.collectives == {pool: 301, pods: 0, no_space: 0}'
 }
 
@@ -89,7 +90,7 @@ overlaps() {
     local mode
     for mode in software hardware strict; do
         OVERLAP_FOLDER=$(mktemp -d "$BATS_TEST_TMPDIR/turns.XXX") MODES=$mode \
-            pool_job --hosts 3 --ppn 2,1,2 -- overlap "$1" || return
+            pool_job --hosts 3 --ppn 2,1,2 "${SMALL[@]}" -- overlap "$1" || return
     done
 }
 

@@ -3,12 +3,12 @@
 
 load lib/harness
 
-# suite ARGUMENT...: scripts/mpich-suite in software and in strict mode.
+# suite ARGUMENT...: scripts/mpich-suite in each of MODES (default: software and strict).
 suite() {
     local mode options=(--quick)
     [[ -z ${CXLMPI_TEST_FULL:-} ]] || options=()
-    for mode in software strict; do
-        CXLMPI_PREFIX=$PREFIX run "$ROOT/scripts/mpich-suite" --coherence $mode "${options[@]}" "$@" 3>&-
+    for mode in ${MODES:-software strict}; do
+        CXLMPI_PREFIX=$PREFIX run "$ROOT/scripts/mpich-suite" --coherence "$mode" "${options[@]}" "$@" 3>&-
         echo "# $mode: ${lines[-1]}" >&3
         output=$(grep -v '^ok ' <<<"$output")
         expect_success
@@ -27,7 +27,12 @@ suite() {
 
 @test "coll" {
     full_only
-    suite --pool-only coll
+    MODES="software hardware strict" suite --pool-only coll
+}
+
+@test "coll on uneven hosts" {
+    full_only
+    MODES="software hardware strict" suite --pool-only --layout uneven coll
 }
 
 @test "rma" {

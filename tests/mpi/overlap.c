@@ -103,8 +103,7 @@ static void allreduce(void)
     }
 }
 
-/* From the first rank to the last, which posts its receive early in one turn and late in another.
- */
+/* From the first rank to the last, whose receive comes first in some turns. */
 static void receive(void)
 {
     int last = world_size - 1;
