@@ -61,6 +61,18 @@ def peer_table:
                         and .configuration == "\($library)/\($variant)") | quantity) // ""]]
         | table), "";
 
+# A hand-over is one write to the pool and the read that finds it. docs/performance.md gives the
+# source of the time that one takes on a real pool, and the test that counts them.
+def projection_table:
+    0.974 as $real | { latency_8B: 1, latency_1K: 2 } as $hand_overs
+    | [.figures[] | select(.group == "messages")]
+    | (.[] | select(.configuration == "floor/software" and .row == "latency_8B").median) as $floor
+    | map(select(.configuration == "cxlmpi/software" and $hand_overs[.row])) | select(. != [])
+    | "### A projection to a real pool, not a measurement", "",
+        ([["Row", "Hand-overs", "Projected"],
+            (.[] | [.row, "\($hand_overs[.row])",
+                ({ unit, median: (.median + $hand_overs[.row] * ($real - $floor)) } | quantity)])] | table), "";
+
 def summary:
     [.targets[] | select(.comparison != "show") | .met] as $verdicts
     | "Targets: \($verdicts | map(select(. == true)) | length) met, "
@@ -75,7 +87,8 @@ def setting:
     (.settings | select(. != {}) | "- Settings: \(to_entries | map("`\(.key)=\(.value)`") | join(", "))."),
     (.failures | select(. != []) | "- **Failed runs:** \(join("; ")).");
 
-def markdown: setting, "- " + summary, "", group_tables, peer_table;
+def markdown: setting, "- " + summary, "", group_tables, peer_table,
+    (select(.whole) | projection_table);
 
 # The curves of one plot as gnuplot's data: a block for each configuration, under its name.
 def curves($kind):

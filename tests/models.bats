@@ -61,8 +61,26 @@ catches_all() {
     catches_all lock
 }
 
-@test "the lock holds for three hosts, and the tail for three ranks" {
+@test "a job keeps its space while it lives, and returns it clean, also across a crash" {
+    holds lease
+    holds lease -DNEIGHBOURS
+}
+
+@test "Spin catches each broken lease" {
+    catches_all lease
+}
+
+@test "at most one host passes a splitter" {
+    holds splitter
+}
+
+@test "Spin catches each broken splitter" {
+    catches_all splitter
+}
+
+@test "the lock and the splitter hold for three hosts, and the tail for three ranks" {
     full_only
     holds lock -DHOSTS=3 -DATTEMPTS=1
+    holds splitter -DHOSTS=3 -DATTEMPTS=1
     holds tail -DRANKS=3 -DTURNS=2
 }

@@ -1,6 +1,6 @@
 /* Caches that are not coherent, under the calls of coherence/view.h. A model first defines HOSTS,
- * LINES (at most 8), PROCESSES and HOST_OF(process). A line's whole content is one byte. The calls
- * act for the process `me`, and take sets of lines.
+ * LINES (at most 8), PROCESSES (2 or 3) and HOST_OF(process). A line's whole content is one byte.
+ * The calls act for the process `me`, and take sets of lines.
  *
  * At any moment hardware may write a dirty line back or refill a clean one. Either also satisfies a
  * write-back or an invalidation that no fence has completed, so these finish in any order, and a
@@ -8,46 +8,32 @@
 
 #define me (_pid - HOSTS * LINES) /* the model's processes follow those of the hardware */
 #define BIT(n) (1 << (n))
+#define JUNK 255
 #define ALL_LINES (BIT(LINES) - 1)
 #define CACHED(host, line) cached[(host) * LINES + (line)]
 #define load(line) CACHED(HOST_OF(me), line)
 
 byte device[LINES];
-byte cached[HOSTS * LINES];
 byte dirty[HOSTS];
-byte forgotten[HOSTS];
+#ifdef NOTHING_CACHED
+byte cached[HOSTS * LINES] = JUNK, forgotten[HOSTS] = ALL_LINES;
+#else
+byte cached[HOSTS * LINES], forgotten[HOSTS];
+#endif
 byte writing[PROCESSES], dropping[PROCESSES]; /* asked for, and not fenced yet */
 byte awake = BIT(PROCESSES) - 1;
-hidden byte line_, process_;
+hidden byte index_;
 
-inline write_line(host, line)
-{
-    if
-    :: dirty[host] & BIT(line) -> device[line] = CACHED(host, line)
-    :: else
-    fi;
-    dirty[host] = dirty[host] & ~BIT(line);
-    for (process_ : 0 .. PROCESSES - 1) {
-        writing[process_] = writing[process_] & ~(HOST_OF(process_) == host -> BIT(line) : 0)
-    }
-}
-
-inline refill_line(host, line)
-{
-    write_line(host, line);
-    CACHED(host, line) = device[line];
-    for (process_ : 0 .. PROCESSES - 1) {
-        dropping[process_] = dropping[process_] & ~(HOST_OF(process_) == host -> BIT(line) : 0)
-    }
-}
+#define DIRTY_AT(host) dirty[(host) % HOSTS]
 
 /* The assertion is the rule that a line has one writing host at a time. */
 inline store(line, value)
 {
     atomic {
-        for (process_ : 0 .. HOSTS - 1) {
-            assert(process_ == HOST_OF(me) || !(dirty[process_] & BIT(line)))
-        }
+#ifndef WRITERS_RACE
+        assert(!((DIRTY_AT(HOST_OF(me) + 1) | DIRTY_AT(HOST_OF(me) + HOSTS - 1)) & BIT(line)));
+#endif
+        forgotten[HOST_OF(me)] = forgotten[HOST_OF(me)] & ~BIT(line);
         load(line) = value;
         dirty[HOST_OF(me)] = dirty[HOST_OF(me)] | BIT(line)
     }
@@ -71,32 +57,17 @@ inline invalidate(lines)
 inline forget(lines)
 {
     d_step {
-        for (line_ : 0 .. LINES - 1) {
-            load(line_) = ((lines) & BIT(line_) -> 255 : load(line_))
+        for (index_ : 0 .. LINES - 1) {
+            load(index_) = ((lines) & BIT(index_) -> JUNK : load(index_))
         }
         forgotten[HOST_OF(me)] = forgotten[HOST_OF(me)] | (lines)
     }
 }
 
-inline fence(is_full)
-{
-    d_step {
-        for (line_ : 0 .. LINES - 1) {
-            if
-            :: is_full && dropping[me] & BIT(line_) -> refill_line(HOST_OF(me), line_)
-            :: else ->
-                if
-                :: (writing[me] | dropping[me]) & BIT(line_) -> write_line(HOST_OF(me), line_)
-                :: else
-                fi
-            fi
-        }
-        skip
-    }
-}
-
-#define store_fence() fence(false)
-#define full_fence() fence(true)
+/* A fence waits for the hardware. An invalidation writes a dirty line back, and a store fence waits
+ * for that much of it. */
+#define store_fence() (writing[me] | dropping[me] & dirty[HOST_OF(me)]) == 0
+#define full_fence() (writing[me] | dropping[me]) == 0
 #define acquire(lines) invalidate(lines); full_fence()
 #define publish(lines) write_back(lines); store_fence()
 #define post_flag(line, value) atomic { store(line, value); write_back(BIT(line)) }
@@ -117,30 +88,27 @@ inline pause_until(worth_it)
     }
 }
 
-#define WRITING(host, line) \
-    ((HOST_OF(0) == host && writing[0] & BIT(line)) || \
-     (HOST_OF(1) == host && writing[1] & BIT(line)) || \
-     (HOST_OF(PROCESSES - 1) == host && writing[PROCESSES - 1] & BIT(line)))
-#if PROCESSES > 3
-#error "WRITING covers three processes"
-#endif
-
 /* One for each line of each cache. */
 active [HOSTS * LINES] proctype hardware()
 {
 #define MY_HOST (_pid / LINES)
 #define MY_LINE (_pid % LINES)
+#define FOR(process) (HOST_OF(process) == MY_HOST -> BIT(MY_LINE) : 0)
+#define ASKED(list) (list[0] & FOR(0) || list[1] & FOR(1) || list[PROCESSES - 1] & FOR(PROCESSES - 1))
+#define DONE(list) for (index_ : 0 .. PROCESSES - 1) { list[index_] = list[index_] & ~FOR(index_) }
 end:
     do
     :: d_step {
-           dirty[MY_HOST] & BIT(MY_LINE) && (awake > 0 || WRITING(MY_HOST, MY_LINE)) ->
-           write_line(MY_HOST, MY_LINE);
-           skip
+           dirty[MY_HOST] & BIT(MY_LINE) && (awake != 0 || ASKED(writing)) ->
+           DONE(writing);
+           device[MY_LINE] = CACHED(MY_HOST, MY_LINE);
+           dirty[MY_HOST] = dirty[MY_HOST] & ~BIT(MY_LINE)
        }
     :: d_step {
-           !((dirty[MY_HOST] | forgotten[MY_HOST]) & BIT(MY_LINE)) && awake > 0 ->
-           refill_line(MY_HOST, MY_LINE);
-           skip
+           !(dirty[MY_HOST] & BIT(MY_LINE)) && awake != 0 &&
+           (!(forgotten[MY_HOST] & BIT(MY_LINE)) || ASKED(dropping)) ->
+           DONE(dropping);
+           CACHED(MY_HOST, MY_LINE) = device[MY_LINE]
        }
     od
 }

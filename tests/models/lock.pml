@@ -165,7 +165,9 @@ active [HOSTS] proctype host()
 #ifdef CRASHES
 active proctype fate()
 {
-    byte victim;
-    atomic { select (victim : 0 .. HOSTS - 1); doomed = BIT(victim); victim = 0 }
+    if
+    :: doomed = BIT(0)
+    :: doomed = BIT(HOSTS - 1)
+    fi
 }
 #endif
