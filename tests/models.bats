@@ -10,8 +10,8 @@ setup_file() {
 # verify MODEL [-DNAME...]: prints the verifier's report.
 verify() {
     cd "$BATS_TEST_TMPDIR" && cp "$ROOT"/tests/models/*.pml . &&
-        spin "${@:2}" -a "$1.pml" && cc "${OPTIMISE:--O1}" -w -DSAFETY -DNOFAIR -DMEMLIM=4096 pan.c -o pan &&
-        TIME_LIMIT=900 limited ./pan -m100000 -w24 -n
+        spin "${@:2}" -a "$1.pml" && cc -w -DSAFETY -DNOFAIR -DMEMLIM=4096 pan.c -o pan &&
+        TIME_LIMIT=900 limited ./pan -m100000 -w23 -n
 }
 
 # holds MODEL [-DNAME...]: a search that ran to its end found nothing.
@@ -31,7 +31,7 @@ catches_all() {
     [[ -n $variants ]] || fail "$1.pml lists no broken variant"
     for variant in $variants; do
         echo "variant: $variant"
-        OPTIMISE=-O0 run verify "$@" "-D$variant"
+        run verify "$@" "-D$variant"
         expect_output '^pan:1: (assertion violated|invalid end state)' 'errors: 1$'
     done
 }

@@ -19,6 +19,10 @@
  *   JOB_FREED_FIRST      the sweep frees a job before its objects
  *   NO_EVICTION          a rebooted host leaves its old leases
  */
+#ifdef LEASE_BEFORE_LOCK
+#define NEIGHBOURS /* only a neighbour can take the lease for dead */
+#endif
+
 #define LEASE(host) (host)
 #define JOB 2
 #define OBJECT 3
