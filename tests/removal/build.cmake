@@ -6,4 +6,6 @@ set_source_files_properties(coherence/view.c PROPERTIES COMPILE_DEFINITIONS DEFI
 
 add_library(removal_hooks STATIC ${CMAKE_CURRENT_LIST_DIR}/hooks.c)
 link_libraries(removal_hooks)
-add_link_options(LINKER:--wrap=coh_strict_counts,--wrap=_cmocka_run_group_tests)
+foreach(function coh_strict_counts _cmocka_run_group_tests clock_gettime usleep)
+    add_link_options(LINKER:--wrap=${function})
+endforeach()

@@ -11,6 +11,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -44,6 +46,32 @@ coh_counts __wrap_coh_strict_counts(const coh_strict *strict)
     static int state;
     site_is_kept("counts", &state);
     return __real_coh_strict_counts(strict);
+}
+
+/* The core's time-outs run on CPU time, and the main thread's naps only move the clock on. So a
+ * busy machine fails no case, and a case that waits in vain ends soon. */
+static uint64_t napped_ns;
+
+int __real_usleep(useconds_t microseconds);
+int __real_clock_gettime(clockid_t clock, struct timespec *now);
+
+int __wrap_usleep(useconds_t microseconds)
+{
+    if (gettid() != getpid())
+        return __real_usleep(microseconds);
+    __atomic_fetch_add(&napped_ns, (uint64_t) microseconds * 1000, __ATOMIC_RELAXED);
+    return 0;
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
+{
+    if (clock != CLOCK_MONOTONIC)
+        return __real_clock_gettime(clock, now);
+    int result = __real_clock_gettime(CLOCK_PROCESS_CPUTIME_ID, now);
+    uint64_t ns = (uint64_t) now->tv_nsec + __atomic_load_n(&napped_ns, __ATOMIC_RELAXED);
+    now->tv_sec += (time_t) (ns / 1000000000);
+    now->tv_nsec = (long) (ns % 1000000000);
+    return result;
 }
 
 int __real__cmocka_run_group_tests(const char *group, const struct CMUnitTest *tests, size_t count,
