@@ -26,6 +26,7 @@ tool() {
 
 is_installed() {
     case $1 in
+    cxlmpi) true ;; # or it will be built
     floor) [[ $(grep -m 1 ^flags /proc/cpuinfo | grep -Eow 'avx2|clflushopt|clwb' | wc -l) == 3 ]] ;;
     debian-*) [[ $("$(tool "$1" mpicc)" -E -x c - <<<'#include <mpi.h>' 2>/dev/null) == *MPI_Init* ]] ;;
     *) [[ -x $(tool "$1" mpicc) ]] ;;
@@ -129,17 +130,17 @@ choose_cpus() {
 
 # launch CONFIGURATION PROGRAM [ARG...]: runs a compiled program. Needs choose_cpus.
 launch() {
-    local library=${1%/*} variant=${1#*/} launcher
+    local library=${1%/*} variant=${1#*/} seconds=15 launcher
     case $library in
     floor)
-        timeout 60 "$(executable floor floor)" "$variant"
+        timeout "$seconds" "$(executable floor floor)" "$variant"
         return
         ;;
-    cxlmpi) cxlmpi_launcher "$variant" ;;
+    cxlmpi) seconds=120 && cxlmpi_launcher "$variant" ;;
     *-mpich) hydra_launcher "$library" "$variant" ;;
     *-openmpi) open_mpi_launcher "$library" "$variant" ;;
     esac
-    timeout --foreground --kill-after 5 60 \
+    timeout --foreground --kill-after 5 "$seconds" \
         env UCX_NET_DEVICES=lo FI_TCP_IFACE=lo FI_PROVIDER=tcp "${launcher[@]}" \
         "$ROOT/bench/pin" "${CPUS[@]}" "$(executable "$library" "$2")" "${@:3}" </dev/null || return
     # So many hosts are counted, not timed.

@@ -85,6 +85,7 @@ def setting:
         + if .hypervisor == "" then "" else ", a \(.hypervisor) guest" end).",
     "- Libraries: \(.libraries | to_entries | map("\(.key) \(.value)") | join(", ")).",
     (.settings | select(. != {}) | "- Settings: \(to_entries | map("`\(.key)=\(.value)`") | join(", "))."),
+    (.disturbed | select(. != []) | "- **Other processes were busy** before: \(join("; "))."),
     (.failures | select(. != []) | "- **Failed runs:** \(join("; ")).");
 
 def markdown: setting, "- " + summary, "", group_tables, peer_table,
