@@ -3,8 +3,10 @@
 
 load lib/harness
 
-setup_file() {
+setup() {
+    full_only
     install_packages spin build-essential
+    command -v spin >/dev/null || skip "spin is not installed"
 }
 
 # verify MODEL [-DNAME...]: prints the verifier's report.
@@ -16,7 +18,6 @@ verify() {
 
 # holds MODEL [-DNAME...]: a search that ran to its end found nothing.
 holds() {
-    command -v spin >/dev/null || skip "spin is not installed"
     run verify "$@"
     expect_success
     expect_output 'errors: 0$'
@@ -26,7 +27,6 @@ holds() {
 # catches_all MODEL [-DNAME...]: Spin finds a fault in each variant that the model's header lists.
 catches_all() {
     local variant variants
-    command -v spin >/dev/null || skip "spin is not installed"
     variants=$(sed -En '/Broken variants:/,/\*\//s/^ \*   ([A-Z_]+) .*/\1/p' "$ROOT/tests/models/$1.pml")
     [[ -n $variants ]] || fail "$1.pml lists no broken variant"
     for variant in $variants; do
@@ -79,7 +79,6 @@ catches_all() {
 }
 
 @test "the lock and the splitter hold for three hosts, and the tail for three ranks" {
-    full_only
     holds lock -DHOSTS=3 -DATTEMPTS=1
     holds splitter -DHOSTS=3 -DATTEMPTS=1
     holds tail -DRANKS=3 -DTURNS=2

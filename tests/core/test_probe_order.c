@@ -1,4 +1,4 @@
-/* The probe's fences, under coroutines: threads seldom meet in the gap that a missing one leaves. */
+/* The probe's fences, under coroutines: threads seldom meet in the gap of a missing one. */
 #include "coherence/probe.h"
 #include "tests/core/support/hosts.h"
 
