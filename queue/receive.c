@@ -45,6 +45,7 @@ static bool read_rest(const queue_inbox *inbox, frame *f, size_t count)
         frame_label unused;
         if (!has_arrived(inbox, ahead, &unused)) {
             invalidate_slots(inbox, ahead, count);
+            /* Speed only: a slot proves itself, and the next look's fence would serve too. */
             coh_load_fence(inbox->view);
             if (!has_arrived(inbox, ahead, &unused))
                 return false;
