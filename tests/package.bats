@@ -6,13 +6,14 @@
 load lib/harness
 
 setup_file() {
-    is_debian_12 || return 0
+    { is_debian_12 && [[ -n ${CXLMPI_TEST_FULL:-} ]]; } || return 0
     install_packages environment-modules
     "$ROOT/scripts/package" "$BATS_FILE_TMPDIR"
     dpkg -x "$BATS_FILE_TMPDIR"/cxlmpi_*_amd64.deb "$BATS_FILE_TMPDIR/files"
 }
 
 setup() {
+    full_only
     is_debian_12 || skip "the package is for Debian 12"
     cd "$BATS_FILE_TMPDIR" || return
 }

@@ -9,7 +9,6 @@ GUEST_MODULES=(virtio_pci virtio_net 9pnet_virtio 9p overlay device_dax kmem lib
 # package is not installed, and apt works in a private folder, so this needs no root.
 fetch_guest_kernel() (
     is_debian_12 || die "the guests' kernel comes from Debian 12's packages"
-    PATH=$PATH:/usr/sbin:/sbin
     mkdir -p "$BUILD/downloads"
     scratch=$(mktemp -d "$GUEST_KERNEL.XXXXXX") || exit
     trap 'rm -rf "$scratch"' EXIT
@@ -18,8 +17,8 @@ fetch_guest_kernel() (
     apt-get "${options[@]}" update || true
     package=$(apt-cache "${options[@]}" depends linux-image-amd64 | sed -n 's/^ *Depends: //p')
     version=${package#linux-image-}
-    apt-get "${options[@]}" download "$package" && dpkg -x ./*.deb . && depmod -b . "$version" &&
-        modprobe -C /dev/null -d . -S "$version" -a --show-depends "${GUEST_MODULES[@]}" >order ||
+    apt-get "${options[@]}" download "$package" && dpkg -x ./*.deb . && /sbin/depmod -b . "$version" &&
+        /sbin/modprobe -C /dev/null -d . -S "$version" -a --show-depends "${GUEST_MODULES[@]}" >order ||
         exit
     number=100
     while read -r module; do
