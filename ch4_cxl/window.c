@@ -6,6 +6,9 @@
 
 static const char INFO_KEY[] = "cxl_window";
 
+/* In the attributes of a window that has a cxl_window. */
+#define ADOPTED (MPIDI_CXL_WINATTR_DIRECT << 1)
+
 int cxl_window_error(int error_class, const cause *why)
 {
     return MPIR_Err_create_code(MPI_SUCCESS, MPIR_ERR_RECOVERABLE, __func__, __LINE__, error_class,
@@ -43,6 +46,7 @@ static int gather_members(MPIR_Win *win)
 static int adopt(MPIR_Win *win)
 {
     cxl_window *window = win->dev.netmod.cxl = cxl_allocate(1, sizeof *window);
+    MPIDI_WIN(win, winattr) |= ADOPTED;
     if (!MPIDIG_WIN(win, shared_table))
         MPIDI_WIN(win, winattr) |= MPIDI_CXL_WINATTR_DIRECT;
     if (win->create_flavor == MPI_WIN_FLAVOR_DYNAMIC)
@@ -60,9 +64,13 @@ static void free_host_memory(MPIR_Win *win)
         MPL_free(memory);
 }
 
-/* CH4 calls it after a barrier, so no rank touches the window any more. */
+/* CH4 calls it after a barrier, so no rank touches the window any more, and also for a window that
+ * it has failed to make. */
 static int dismantle(MPIR_Win *win)
 {
+    if (!(MPIDI_WIN(win, winattr) & ADOPTED))
+        return MPI_SUCCESS;
+    MPIDI_WIN(win, winattr) &= ~(ADOPTED | MPIDI_CXL_WINATTR_DIRECT);
     cxl_window *window = cxl_window_of(win);
     MPIR_Comm *neighbours = win->comm_ptr->node_comm;
     cause why;

@@ -50,6 +50,11 @@ suite() {
     suite --layout off-pool --set FALLBACK=tcp pt2pt coll rma
 }
 
+@test "rma with direct windows" {
+    full_only
+    suite --pool-only --set WINDOWS=direct rma
+}
+
 @test "comm, datatype, part, init and io" {
     full_only
     suite --pool-only comm datatype part init io

@@ -37,7 +37,12 @@ on_both_kinds() {
 }
 
 @test "every operation under every synchronisation" {
-    on_both_kinds 1 "${FIVE_RANKS[@]}" -- windows every_operation
+    on direct 1 "${FIVE_RANKS[@]}" -- windows every_operation
+}
+
+@test "the same on a relayed window" {
+    full_only
+    MODES=strict on relayed 1 --hosts 2 --ppn 2,1 -- windows every_operation
 }
 
 @test "the same on sub-communicators" {
@@ -140,6 +145,7 @@ on_both_kinds() {
 }
 
 @test "a window whose members share no pool is relayed" {
+    full_only
     setting WINDOWS=direct
     job --hosts 3 --off-pool 1 --coherence strict -- windows every_operation_on_halves polls_end
     expect_windows 1 no_pool=2
