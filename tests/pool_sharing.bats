@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # MPI jobs on a pool that outlives them: several at once, killed, stopped, or unable to reach it.
-# shellcheck disable=SC2016 # the ranks' shells expand what is in single quotes
+# The ranks' shells expand what is in single quotes, and each test has its own WRAP.
+# shellcheck disable=SC2016,SC2030,SC2031
 
 load lib/harness
 
