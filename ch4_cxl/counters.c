@@ -70,12 +70,27 @@ COUNTED(mpi_compare_and_swap, 3,
         (origin, compare, result, type, rank, displacement, WINDOW_ARGUMENTS))
 
 /* Partitioned data is sent by CH4's generic code, which goes through the table. */
+static void count_partitions(int handler, MPIR_Comm *comm, int rank, MPI_Aint elements,
+                             MPI_Datatype type)
+{
+    if (handler == MPIDIG_PART_SEND_DATA)
+        count(MPIDIU_comm_rank_to_av(comm, rank), elements, type);
+}
+
+static int am_isend(int rank, MPIR_Comm *comm, int handler, const void *header,
+                    MPI_Aint header_size, const void *data, MPI_Aint elements, MPI_Datatype type,
+                    int from_vci, int to_vci, MPIR_Request *request)
+{
+    count_partitions(handler, comm, rank, elements, type);
+    return cxl.network.table->am_isend(rank, comm, handler, header, header_size, data, elements,
+                                       type, from_vci, to_vci, request);
+}
+
 static int am_isend_reply(MPIR_Comm *comm, int rank, int handler, const void *header,
                           MPI_Aint header_size, const void *data, MPI_Aint elements,
                           MPI_Datatype type, int from_vci, int to_vci, MPIR_Request *request)
 {
-    if (handler == MPIDIG_PART_SEND_DATA)
-        count(MPIDIU_comm_rank_to_av(comm, rank), elements, type);
+    count_partitions(handler, comm, rank, elements, type);
     return cxl.network.table->am_isend_reply(comm, rank, handler, header, header_size, data,
                                              elements, type, from_vci, to_vci, request);
 }
@@ -83,6 +98,7 @@ static int am_isend_reply(MPIR_Comm *comm, int rank, int handler, const void *he
 void cxl_enter_counters(cxl_table *table, cxl_native_table *native)
 {
     cxl_enter_partitioned(native);
+    table->am_isend = am_isend;
     table->am_isend_reply = am_isend_reply;
     cxl_enter_isend(native, isend);
     native->mpi_put = mpi_put;

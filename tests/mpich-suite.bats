@@ -68,7 +68,7 @@ suite() {
 # These have tests that start other jobs, which may need the network.
 @test "threads, errors and spawn" {
     full_only
-    suite threads errors spawn
+    suite --set FALLBACK=tcp threads errors spawn
 }
 
 @test "Fortran" {

@@ -97,7 +97,7 @@ server_ends() {
 
 @test "without tcp, every rank gets an error that names the setting" {
     for choice in "FALLBACK=ucx" "FALLBACK=ucx POOL=off" "FALLBACK=none"; do
-        # shellcheck disable=SC2086
+        # shellcheck disable=SC2046,SC2086
         run job --hosts 2 --ppn 2,1 -- env $(printf 'MPIR_CVAR_CH4_CXL_%s ' $choice) \
             "$PROGRAM" spawn open_port accept_patiently connect_patiently
         expect_success
