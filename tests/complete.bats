@@ -28,7 +28,7 @@ load lib/harness
     pool_job --hosts 3 --ppn 2,1,2 -- generic broadcast all_to_all
 }
 
-@test "MPI_Reduce is exact when rank 0 is alone on its host and the others are not" {
+@test "MPI_Reduce on uneven hosts is exact for every root, in place or not" {
     for choice in auto off; do
         setting COLLECTIVES=$choice
         pool_job --hosts 3 --ppn 1,2,2 -- generic reduce_to_every_root

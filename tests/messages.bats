@@ -94,6 +94,7 @@ huge_job() {
 }
 
 @test "a message above 4 GiB through a 64 MiB pool, in strict mode" {
+    full_only
     huge_job strict contiguous
 }
 

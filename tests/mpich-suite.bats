@@ -17,7 +17,7 @@ suite() {
 }
 
 @test "pt2pt, with no byte on the network" {
-    suite --pool-only pt2pt
+    suite --pool-only --pool-size 32M pt2pt
 }
 
 @test "pt2pt and part with generated datatypes" {

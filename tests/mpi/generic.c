@@ -10,7 +10,7 @@ static int rank_sum(void)
     return world_size * (world_size - 1) / 2;
 }
 
-/* MPICH changes its algorithm at 2 KiB. */
+/* MPICH changes its algorithm at 2 KiB, and again after the first few calls on a communicator. */
 static void reduce_to_every_root(void)
 {
     static const int counts[] = { 1, 512, 513, 40000 };
@@ -20,8 +20,10 @@ static void reduce_to_every_root(void)
         int *mine = new_zeros(count * sizeof(int)), *sums = new_pattern(count * sizeof(int), n);
         for (int i = 0; i < count; i++)
             (in_place ? sums : mine)[i] = world_rank + i;
-        MPI_Reduce(in_place ? MPI_IN_PLACE : mine, sums, count, MPI_INT, MPI_SUM, root,
-                   MPI_COMM_WORLD);
+        MPI_Comm fresh;
+        MPI_Comm_dup(MPI_COMM_WORLD, &fresh);
+        MPI_Reduce(in_place ? MPI_IN_PLACE : mine, sums, count, MPI_INT, MPI_SUM, root, fresh);
+        MPI_Comm_free(&fresh);
         for (int i = 0; world_rank == root && i < count; i++)
             CHECK_EQUAL(sums[i], rank_sum() + world_size * i);
         free(mine);
