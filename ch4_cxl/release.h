@@ -1,4 +1,4 @@
-/* With release.c, all that differs between MPICH 4.0, 4.2, 4.3 and 5.0, as the netmod sees them.
+/* With release.c, all that differs between MPICH 4.0, 4.3 and 5.0, as the netmod sees them.
  *
  * The netmod calls MPICH's internals as 4.0 has them. A later release's call that has only gained
  * or lost an argument gets its old form back from a macro of the same name. */
