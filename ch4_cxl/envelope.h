@@ -1,5 +1,6 @@
 /* The headers that the netmod puts on the queues' messages. The last byte of each is its handler:
- * one of CH4's, after that handler's own header, or CXL_ENVELOPE. */
+ * one of CH4's, after that handler's own header and with CXL_SQUEEZED if that is, or CXL_ENVELOPE.
+ */
 #ifndef CXL_ENVELOPE_H
 #define CXL_ENVELOPE_H
 
@@ -7,7 +8,7 @@
 
 #include <assert.h>
 
-enum { CXL_ENVELOPE = 255 };
+enum { CXL_SQUEEZED = 128, CXL_ENVELOPE = 255 };
 
 /* CH4's 48-byte header of an eager send, packed so that 44 bytes of data share its line. */
 typedef struct {
@@ -34,6 +35,6 @@ static inline int cxl_failure_of(unsigned code)
 }
 
 static_assert(sizeof(cxl_envelope) == 12 && MPIR_CONTEXT_ID_BITS <= 22, "the envelope is packed");
-static_assert(MPIDI_AM_HANDLERS_MAX <= CXL_ENVELOPE, "a handler's number fits a byte");
+static_assert(MPIDI_AM_HANDLERS_MAX < CXL_SQUEEZED, "a handler's number fits a byte");
 
 #endif

@@ -3,6 +3,7 @@
  * An unmatched payload moves to this rank's memory at once, so it holds no space in the pool. */
 #include "ch4_cxl/envelope.h"
 #include "ch4_cxl/sink.h"
+#include "ch4_cxl/squeeze.h"
 
 /* In the bits of a handler's attributes that CH4 leaves to transports. */
 static const uint32_t FROM_POOL = 1U << 31;
@@ -158,15 +159,29 @@ static __attribute__((noinline)) void match(const queue_piece *piece)
     begin(request, !(MPIDIG_REQUEST(request, req->status) & MPIDIG_REQ_UNEXPECTED), piece);
 }
 
-static void run_handler(MPIDIG_am_target_msg_cb handler, const queue_piece *piece)
+static _Noreturn void refuse_header(void)
 {
+    cxl_abort(&(cause){ "a message in the pool has a damaged header; run cxlmpi check" });
+}
+
+static __attribute__((noinline)) void run_handler(unsigned label, const queue_piece *piece)
+{
+    _Alignas(16) uint8_t whole[CXL_MAX_SQUEEZED];
+    void *header = label < CXL_SQUEEZED ? piece->header : whole;
+    unsigned number = label % CXL_SQUEEZED;
+    if (number >= MPIDI_AM_HANDLERS_MAX || !MPIDIG_global.target_msg_cbs[number] ||
+        (header == whole && !cxl_unsqueeze(whole, piece->header, piece->header_size - 1)))
+        refuse_header();
+    if (number == MPIDIG_SEND)
+        extend_match(header);
+
+    MPIDIG_am_target_msg_cb handler = MPIDIG_global.target_msg_cbs[number];
     MPIR_Request *request = NULL;
     if (piece->size == piece->total) {
-        check(handler(piece->header, (void *) piece->data, (MPI_Aint) piece->size, 0, NULL));
+        check(handler(header, (void *) piece->data, (MPI_Aint) piece->size, 0, NULL));
         return;
     }
-    check(
-        handler(piece->header, NULL, (MPI_Aint) piece->total, MPIDIG_AM_ATTR__IS_ASYNC, &request));
+    check(handler(header, NULL, (MPI_Aint) piece->total, MPIDIG_AM_ATTR__IS_ASYNC, &request));
     begin(request, true, piece);
 }
 
@@ -181,15 +196,13 @@ bool cxl_piece_arrived(void *context, const queue_piece *piece)
     }
     size_t size = piece->header_size;
     uint8_t handler = size > 0 ? ((const uint8_t *) piece->header)[size - 1] : CXL_ENVELOPE;
-    if (handler < MPIDI_AM_HANDLERS_MAX && MPIDIG_global.target_msg_cbs[handler]) {
-        if (handler == MPIDIG_SEND)
-            extend_match(piece->header);
-        run_handler(MPIDIG_global.target_msg_cbs[handler], piece);
-        return handler != MPIDIG_SEND || MPIDI_VCI(0).posted_list;
+    if (handler != CXL_ENVELOPE) {
+        run_handler(handler, piece);
+        return handler % CXL_SQUEEZED != MPIDIG_SEND || MPIDI_VCI(0).posted_list;
     }
     bool plain = size == sizeof(cxl_envelope);
-    if (handler != CXL_ENVELOPE || (!plain && size != sizeof(cxl_synchronous_envelope)))
-        cxl_abort(&(cause){ "a message in the pool has a damaged header; run cxlmpi check" });
+    if (!plain && size != sizeof(cxl_synchronous_envelope))
+        refuse_header();
     if (!plain || piece->size < piece->total || !deliver_at_once(piece->header, piece))
         match(piece);
     return piece->size < piece->total || MPIDI_VCI(0).posted_list;

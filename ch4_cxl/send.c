@@ -1,5 +1,6 @@
 /* Sends and active messages, each by its peer's route. */
 #include "ch4_cxl/envelope.h"
+#include "ch4_cxl/squeeze.h"
 
 /* A message and its source. It is on the stack until it turns out that it must wait. */
 typedef struct {
@@ -60,7 +61,7 @@ static int finish(int handler, MPIR_Request *request)
     if (!request)
         return MPI_SUCCESS;
     return handler == CXL_ENVELOPE ? MPID_Request_complete(request)
-                                   : MPIDIG_global.origin_cbs[handler](request);
+                                   : MPIDIG_global.origin_cbs[handler % CXL_SQUEEZED](request);
 }
 
 void cxl_message_sent(void *context, queue_message *message)
@@ -77,6 +78,22 @@ void cxl_message_sent(void *context, queue_message *message)
     MPL_free(out);
 }
 
+/* Returns the size of the queue's header. */
+static size_t label(uint8_t to[QUEUE_MAX_HEADER], int handler, const void *header, size_t size,
+                    uint64_t payload)
+{
+    if (size + payload >= QUEUE_ONE_TRIP && payload < QUEUE_ONE_TRIP / 2 &&
+        size <= CXL_MAX_SQUEEZED && size % 8 == 0) {
+        size_t squeezed = cxl_squeeze(to, header, size);
+        to[squeezed] = (uint8_t) (handler + CXL_SQUEEZED);
+        if (squeezed + payload < QUEUE_ONE_TRIP)
+            return squeezed + 1;
+    }
+    memcpy(to, header, size);
+    to[size] = (uint8_t) handler;
+    return size + 1;
+}
+
 static int send_active_message(int peer, int handler, const void *header, MPI_Aint header_size,
                                const void *data, MPI_Aint count, MPI_Datatype type,
                                MPIR_Request *request)
@@ -84,11 +101,9 @@ static int send_active_message(int peer, int handler, const void *header, MPI_Ai
     uint8_t labelled[QUEUE_MAX_HEADER];
     outgoing out;
     MPIR_Assert(header_size < QUEUE_MAX_HEADER);
-    memcpy(labelled, header, header_size);
-    labelled[header_size] = (uint8_t) handler;
     describe(&out, data, count, type);
     out.message.header = labelled;
-    out.message.header_size = header_size + 1;
+    out.message.header_size = label(labelled, handler, header, header_size, out.message.size);
     cxl.idle_polls = 0;
     if (queue_send(cxl.queue, peer, &out.message))
         return finish(handler, request);

@@ -7,7 +7,8 @@
 
 #include "queue/area.h"
 
-enum { QUEUE_MAX_HEADER = 200, QUEUE_MAX_POOLS = 8, QUEUE_MIN_PACK = 64 };
+/* A header and payload of at most QUEUE_ONE_TRIP bytes take one write and one read. */
+enum { QUEUE_ONE_TRIP = 56, QUEUE_MAX_HEADER = 200, QUEUE_MAX_POOLS = 8, QUEUE_MIN_PACK = 64 };
 
 /* One rank's end of all its queues. */
 typedef struct queue queue;

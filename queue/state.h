@@ -7,6 +7,8 @@
 #include "queue/tail.h"
 #include "queue/wire.h"
 
+static_assert((int) QUEUE_ONE_TRIP == SLOT_PAYLOAD, "one trip is one slot");
+
 typedef struct {
     queue_area area;
     queue_place self;
