@@ -1,11 +1,5 @@
 #include "coll/lane.h"
 
-#include <stdlib.h>
-__attribute__((visibility("default"))) int X;
-__attribute__((constructor)) static void xi(void)
-{
-    X = getenv("X") ? atoi(getenv("X")) : 0;
-}
 static coll_slot *slot_of(const coll_lane *lane, uint64_t round)
 {
     return &lane->tally->slots[coll_slot_of(lane, round)];
@@ -100,13 +94,7 @@ static void post(const coll_lane *lane, uint64_t round, uint64_t terms)
     coll_slot *slot = slot_of(lane, round);
     notice->terms = terms;
     notice->lag = round - coh_load_flag(&lane->tally->retired);
-    if (X & 16) {
-        notice->flag = round + 1;
-        coh_invalidate(lane->view, notice, 64);
-    } else
-        coh_post_flag(lane->view, &notice->flag, round + 1);
-    if (X & 32)
-        coh_store_fence(lane->view);
+    coh_post_flag(lane->view, &notice->flag, round + 1);
     slot->terms = terms;
     set_mark(&slot->posted, round);
 }
@@ -140,9 +128,8 @@ bool coll_lane_heard(coll_lane *lane, uint64_t round, size_t first, size_t end)
         !has_reached(&slot_of(lane, round)->posted, round))
         return false;
     for (size_t host = first; host < end; host++) {
-        if (host != lane->host &&
-            ((X & 4) || !has_reached(&notices[host * (X & 8 ? 33 : 1)].flag, round))) {
-            coh_invalidate(lane->view, &notices[host * (X & 8 ? 33 : 1)], COH_LINE);
+        if (host != lane->host && !has_reached(&notices[host].flag, round)) {
+            coh_invalidate(lane->view, &notices[host], COH_LINE);
             missed = true;
         }
     }
@@ -151,9 +138,9 @@ bool coll_lane_heard(coll_lane *lane, uint64_t round, size_t first, size_t end)
     for (size_t host = first; host < end; host++) {
         if (host == lane->host)
             continue;
-        if (!has_reached(&notices[host * (X & 8 ? 33 : 1)].flag, round))
+        if (!has_reached(&notices[host].flag, round))
             return false;
-        uint64_t lag = notices[host * (X & 8 ? 33 : 1)].lag;
+        uint64_t lag = notices[host].lag;
         if (lag <= round)
             learn_credit(lane, host, round - lag);
     }

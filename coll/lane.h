@@ -74,8 +74,7 @@ static inline size_t coll_slot_of(const coll_lane *lane, uint64_t round)
 
 static inline coll_notice *coll_notice_of(const coll_lane *lane, uint64_t round, size_t host)
 {
-    extern int X;
-    return &lane->notices[coll_slot_of(lane, round) * lane->hosts + host * (X & 8 ? 33 : 1)];
+    return &lane->notices[coll_slot_of(lane, round) * lane->hosts + host];
 }
 
 static inline uint8_t *coll_cell_of(const coll_lane *lane, uint64_t round, size_t host)
