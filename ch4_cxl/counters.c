@@ -18,6 +18,7 @@ static int isend(CXL_SEND_PARAMETERS)
 #define TARGET_ARGUMENTS rank, displacement, elements, type
 #define WINDOW_PARAMETERS MPIR_Win *win, MPIDI_av_entry_t *peer, MPIDI_winattr_t attributes
 #define WINDOW_ARGUMENTS win, peer, attributes
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator */
 #define BUFFER_PARAMETERS(name) void *name, cxl_count name##_count, MPI_Datatype name##_type
 #define BUFFER_ARGUMENTS(name) name, name##_count, name##_type
 

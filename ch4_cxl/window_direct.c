@@ -164,6 +164,8 @@ static void note_activity(const rma_target *target, const void *data)
 {
     static uint64_t recent[64];
     uint64_t start = 0;
+    if (!data)
+        return;
     if (target->pieces->iov_len >= sizeof start)
         memcpy(&start, data, sizeof start);
     else
@@ -215,7 +217,7 @@ static bool provide_scratch(side *of, size_t bytes)
 static int move(transfer *t, size_t total)
 {
     size_t most = total;
-    if (total > STEP_BYTES && t->operation->action >= CXL_ACCUMULATE)
+    if (total > STEP_BYTES && t->how.op.element > 0)
         most = STEP_BYTES - STEP_BYTES % t->how.op.element;
     else if (!t->target.layout.contiguous || !t->origin.layout.contiguous ||
              !t->result.layout.contiguous)

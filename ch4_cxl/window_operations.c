@@ -46,6 +46,7 @@ static bool needs_relay(MPIR_Win *win, const cxl_operation *operation, MPIR_Requ
     return true;
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator */
 #define BUFFER_PARAMETERS(name) void *name, cxl_count name##_count, MPI_Datatype name##_type
 #define BUFFER_ARGUMENTS(name) name, name##_count, name##_type
 #define BUFFER(name) .name = { BUFFER_ARGUMENTS(name) }

@@ -45,7 +45,8 @@ bool dax_host_identify(dax_host *host, const char *host_id, cause *why)
     char boot[TEXT_BYTES], address[TEXT_BYTES], machine_id[TEXT_BYTES];
     struct utsname kernel;
     struct timespec uptime;
-    *host = (dax_host){ .assigned = host_id && *host_id };
+    host_id = host_id ? host_id : "";
+    *host = (dax_host){ .assigned = *host_id != '\0' };
     if (!dax_read_line(BOOT_ID, boot, sizeof boot) || uuid_parse(boot, host->boot) != 0)
         return FAIL(why, "cannot read %s; mount /proc", BOOT_ID);
     clock_gettime(CLOCK_BOOTTIME, &uptime);
