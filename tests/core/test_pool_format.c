@@ -309,7 +309,7 @@ static void version_1_stays_readable(void **state)
 {
     pool_scene s = { 0 };
     cause why;
-    dax_object found;
+    dax_object found = { 0 };
     unpack_version_1(&s.memory);
     s.pools[0] = test_pool_open(&s.memory, test_mode(state), 0);
     dax_snapshot *snapshot = scene_look(&s, 0);

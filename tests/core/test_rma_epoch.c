@@ -136,7 +136,7 @@ static void locks_keep_writers_apart_from_all_others(void **state)
 /* Readers overlap without end, until the writer's word stops them. */
 static void write_among_readers(test_window *scene, rma_window *window, size_t rank)
 {
-    static unsigned readers;
+    static volatile unsigned readers; /* the other tasks change it */
     if (rank == 2) {
         while (readers < 2)
             test_yield(NULL);

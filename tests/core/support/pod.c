@@ -71,7 +71,9 @@ bool pod_send(pod_rank *from, size_t to, size_t header_size, size_t size, bool p
     uint32_t key = key_of(from->number, to, from->sent[to]++);
     sent_message *m = malloc(sizeof *m + size);
     uint64_t total = size;
-    assert_true(m && header_size >= MIN_HEADER);
+    if (!m)
+        abort();
+    assert_true(header_size >= MIN_HEADER);
     memcpy(m->header, &total, sizeof total);
     fill(m->header + MIN_HEADER, header_size - MIN_HEADER, ~key);
     fill(m->payload, size, key);
