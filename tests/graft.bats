@@ -8,7 +8,7 @@ setup_file() {
     export PRISTINE=$BATS_FILE_TMPDIR/pristine GRAFTED=$BATS_FILE_TMPDIR/grafted
     mkdir "$PRISTINE"
     tar -xf "$BUILD/downloads/$MPICH_TARBALL" -C "$PRISTINE" --strip-components=1 --no-same-owner \
-        --exclude={'*/modules/'{libfabric,ucx,yaksa},'*/'{doc,man,www}}'/*'
+        --exclude='*/modules/'{libfabric,ucx,yaksa}'/*'
 }
 
 graft() {
