@@ -177,9 +177,13 @@ static void give_notice(void)
 static void poll_until_notice(void)
 {
     char path[PATH_MAX];
+    MPI_Request never; /* a probe in a job of one rank would poll nothing */
     notice_path(path, is_server);
+    MPI_Irecv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &never);
     for (int found; rmdir(path) != 0; sleep_ms(1))
-        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        MPI_Test(&never, &found, MPI_STATUS_IGNORE);
+    MPI_Cancel(&never);
+    MPI_Wait(&never, MPI_STATUS_IGNORE);
 }
 
 static void print_universe(void)
