@@ -41,7 +41,6 @@ on_both_kinds() {
 }
 
 @test "the same on a relayed window" {
-    full_only
     MODES=strict on relayed 1 --hosts 2 --ppn 2,1 -- windows every_operation
 }
 
@@ -145,7 +144,6 @@ on_both_kinds() {
 }
 
 @test "a window whose members share no pool is relayed" {
-    full_only
     setting WINDOWS=direct
     job --hosts 3 --off-pool 1 --coherence strict -- windows every_operation_on_halves polls_end
     expect_windows 1 no_pool=2
