@@ -35,9 +35,9 @@ suite() {
     MODES="software hardware strict" suite --pool-only --layout uneven coll
 }
 
-@test "rma" {
+@test "rma with relayed windows" {
     full_only
-    suite --pool-only rma
+    MODES="software hardware strict" suite --pool-only --set WINDOWS=relayed rma
 }
 
 @test "pt2pt, coll and rma on three hosts, one of them off the pool, over UCX" {
@@ -52,7 +52,7 @@ suite() {
 
 @test "rma with direct windows" {
     full_only
-    suite --pool-only --set WINDOWS=direct rma
+    MODES="software hardware strict" suite --pool-only --set WINDOWS=direct rma
 }
 
 @test "comm, datatype, part, init and io" {
