@@ -2,6 +2,7 @@
  * cannot write to. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { BYTES = 2 << 20 };
@@ -14,5 +15,9 @@ int main(int argc, char **argv)
         perror("copy_to_device");
         return 1;
     }
-    return fread(memory, 1, BYTES, stdin) == 0;
+    /* QEMU's file sharing cannot read straight into its CXL device. */
+    static char buffer[BYTES];
+    size_t bytes = fread(buffer, 1, BYTES, stdin);
+    memcpy(memory, buffer, bytes);
+    return bytes == 0;
 }
