@@ -96,6 +96,8 @@ on_both_kinds() {
 
 @test "a window above 4 GiB" {
     full_only
+    (($(awk '/^MemAvailable/ { print $2 }' /proc/meminfo) >= 20 << 20)) ||
+        skip "strict mode needs 20 GiB of free memory for it"
     TIME_LIMIT=600 on direct 1 --hosts 2 --pool-size 4300M -- windows beyond_4_gib
 }
 
