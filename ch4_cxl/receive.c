@@ -50,7 +50,7 @@ static void take_piece(arrival *a, const queue_piece *piece)
     if (a->matched)
         cxl_sink_write(&a->sink, piece->data, piece->size);
     else
-        memcpy(a->kept + a->received, piece->data, piece->size);
+        cpu_copy(a->kept + a->received, piece->data, piece->size);
     a->received += piece->size;
     finish_if_whole(a);
 }
@@ -126,8 +126,8 @@ static bool deliver_at_once(const cxl_envelope *envelope, const queue_piece *pie
     DL_DELETE(MPIDI_VCI(0).posted_list, request);
     MPIDIG_PVAR_QUEUE_LEVEL_DEC(MPIDIG_PT2PT_POSTED);
     if (piece->size > 0)
-        memcpy(MPIR_get_contig_ptr(MPIDIG_REQUEST(request, buffer), layout.start), piece->data,
-               piece->size);
+        cpu_copy(MPIR_get_contig_ptr(MPIDIG_REQUEST(request, buffer), layout.start), piece->data,
+                 piece->size);
     request->status.MPI_SOURCE = envelope->rank;
     request->status.MPI_TAG = envelope->tag;
     request->status.MPI_ERROR = cxl_failure_of(envelope->failure);

@@ -53,9 +53,9 @@ void cxl_sink_write(cxl_sink *sink, const void *data, size_t size)
     }
     size = MPL_MIN(size, sink->layout.size - sink->placed - sink->carried);
     if (sink->layout.contiguous && size > 0) {
-        memcpy(MPIR_get_contig_ptr(MPIDIG_REQUEST(sink->request, buffer),
-                                   sink->layout.start + (MPI_Aint) sink->placed),
-               data, size);
+        cpu_copy(MPIR_get_contig_ptr(MPIDIG_REQUEST(sink->request, buffer),
+                                     sink->layout.start + (MPI_Aint) sink->placed),
+                 data, size);
         sink->placed += size;
         return;
     }

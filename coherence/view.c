@@ -27,7 +27,7 @@ static void stream_lines(const coh_view *view, void *to, const void *from, size_
     else if (view->mode == COH_STRICT)
         strict_stream(view->strict, to, from, lines);
     else
-        memcpy(to, from, lines * COH_LINE);
+        cpu_copy(to, from, lines * COH_LINE);
 }
 
 void coh_stream(const coh_view *view, void *to, const void *from, size_t size)

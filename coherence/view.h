@@ -10,8 +10,6 @@
 #include "coherence/strict/strict.h"
 #include "coherence/x86_64/cpu.h"
 
-#include <string.h>
-
 typedef enum { COH_SOFTWARE, COH_HARDWARE, COH_STRICT } coh_mode;
 
 /* In the order of coh_mode, ending with NULL. */
@@ -118,6 +116,12 @@ static inline void coh_acquire(const coh_view *view, const void *at, size_t size
 static inline void coh_prefetch(const void *at)
 {
     __builtin_prefetch(at);
+}
+
+/* The same for a line that this host is about to store to, and that no other host writes. */
+static inline void coh_prefetch_to_write(const void *at)
+{
+    cpu_prefetch_to_write(at);
 }
 
 /* Writes whole lines past the cache, without reading them first. `to` is aligned, and the rest of

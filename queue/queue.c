@@ -46,6 +46,8 @@ bool queue_add_pool(queue *q, const queue_area *area, queue_place self, void *sh
         return FAIL(why, "a host can have at most %d ranks", QUEUE_MAX_HOST_RANKS);
     queue_pool *pool = &q->pools[q->pool_count++];
     pool->area = *area;
+    pool->streaming = *area->view;
+    pool->streaming.mode = COH_SOFTWARE;
     pool->self = self;
     pool->shared_ranks = shared;
     pool->shared_tails = (shared_tail *) (pool->shared_ranks + area->ranks[self.host]);
@@ -102,7 +104,8 @@ bool queue_attach(queue *q, size_t peer, size_t pool, queue_place place, cause *
     if (!p)
         return FAIL(why, "out of memory");
     p->number = peer;
-    p->paths[p->path_count++] = (queue_path){ through, queue_staging_of(&through->area, place) };
+    p->paths[p->path_count++] =
+        (queue_path){ .pool = through, .peer_staging = queue_staging_of(&through->area, place) };
     return true;
 }
 

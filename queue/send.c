@@ -4,6 +4,9 @@
 /* Attempts before a peer that holds no staging stops waiting for other peers to free some. */
 enum { PATIENCE = 32 };
 
+/* How many slots a burst of small messages fills while one is being fetched. */
+enum { FETCH_AHEAD = 4 };
+
 static size_t smaller(uint64_t a, size_t b)
 {
     return a < b ? (size_t) a : b;
@@ -51,6 +54,14 @@ static inline void post_slot(const queue_peer *peer, uint64_t position, frame_la
                   (uint64_t) sequence_at(position, peer->slots) << 32 | low);
 }
 
+/* A store to a line that is not cached waits for a read of the pool, and later stores wait for it.
+ * This takes that trip off the next message's path. */
+static inline void fetch_next_slots(const queue_peer *peer)
+{
+    coh_prefetch_to_write(slot_at(peer, peer->tail.end));
+    coh_prefetch_to_write(slot_at(peer, peer->tail.end + FETCH_AHEAD));
+}
+
 static void remember_hold(queue *q, queue_peer *peer, staging_hold *hold)
 {
     hold->until = peer->tail.end;
@@ -75,6 +86,7 @@ static bool post_frame(queue *q, queue_peer *peer)
                SLOT_PAYLOAD);
         post_slot(peer, position, peer->frame.label);
     }
+    fetch_next_slots(peer);
     if (peer->frame_hold)
         remember_hold(q, peer, peer->frame_hold);
     peer->prepared = false;
@@ -123,6 +135,21 @@ static size_t copy_payload(const queue_message *message, void *to, size_t size)
     return size;
 }
 
+static void write_chunk(queue_path *path, uint32_t offset, const void *source, size_t size)
+{
+    queue_pool *pool = path->pool;
+    bool chooses = pool->area.view->mode == COH_HARDWARE && size >= STORE_CHOICE_MIN_BYTES;
+    store_kind kind = chooses ? store_choice_next(&path->stores) : STORE_PLAIN;
+    const coh_view *view = kind == STORE_STREAMING ? &pool->streaming : pool->area.view;
+    uint64_t start = chooses ? cpu_ticks() : 0;
+    coh_stream(view, pool->own_staging + offset, source, size);
+    /* Data before its flag; pairs with acquire_chunk(). */
+    coh_store_fence(view);
+    if (chooses)
+        store_choice_learn(&path->stores, kind, size, cpu_ticks() - start);
+    pool->bytes_sent += size;
+}
+
 /* Writes the message's next chunk to the device. False if there is no room for any. */
 static bool stage_chunk(queue *q, queue_peer *peer, const queue_message *message,
                         staged_chunk *chunk)
@@ -142,11 +169,7 @@ static bool stage_chunk(queue *q, queue_peer *peer, const queue_message *message
         size = message->pack(message, q->packed, size);
     else
         source = (const uint8_t *) message->data + message->done;
-    queue_pool *pool = peer->paths[path].pool;
-    coh_stream(pool->area.view, pool->own_staging + hold->offset, source, size);
-    /* Data before its flag; pairs with acquire_chunk(). */
-    coh_store_fence(pool->area.view);
-    pool->bytes_sent += size;
+    write_chunk(&peer->paths[path], hold->offset, source, size);
     *chunk = (staged_chunk){ hold->offset, (uint32_t) size, (uint32_t) path };
     peer->frame_hold = hold;
     return true;
@@ -218,6 +241,7 @@ static bool send_in_one_slot(queue_peer *peer, const queue_message *message)
               (frame_label){ .size = (uint32_t) (message->header_size + message->size),
                              .header_size = (uint32_t) message->header_size,
                              .kind = FRAME_BEGINS });
+    fetch_next_slots(peer);
     peer->paths[0].pool->bytes_sent += message->size;
     return true;
 }

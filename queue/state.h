@@ -4,6 +4,7 @@
 
 #include "queue/queue.h"
 #include "queue/staging.h"
+#include "queue/store_choice.h"
 #include "queue/tail.h"
 #include "queue/wire.h"
 
@@ -11,6 +12,7 @@ static_assert((int) QUEUE_ONE_TRIP == SLOT_PAYLOAD, "one trip is one slot");
 
 typedef struct {
     queue_area area;
+    coh_view streaming; /* on a coherent pool: its view, with non-temporal stores */
     queue_place self;
     shared_rank *shared_ranks;
     shared_tail *shared_tails; /* one for each rank of the area */
@@ -23,6 +25,7 @@ typedef struct {
 typedef struct {
     queue_pool *pool;
     const uint8_t *peer_staging;
+    store_choice stores;
 } queue_path;
 
 typedef struct {

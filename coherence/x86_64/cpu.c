@@ -19,6 +19,32 @@ STREAM_KERNEL(stream_sse2, "sse2", __m128i, _mm_loadu_si128, _mm_stream_si128)
 STREAM_KERNEL(stream_avx2, "avx2", __m256i, _mm256_loadu_si256, _mm256_stream_si256)
 STREAM_KERNEL(stream_avx512, "avx512f", __m512i, _mm512_loadu_si512, _mm512_stream_si512)
 
+__attribute__((target("avx2"))) static void copy_avx2(char *to, const char *from, size_t size)
+{
+    enum { STEP = 2 * COH_LINE, AHEAD = 1024 };
+    size_t done = 0;
+    for (; size - done >= STEP; done += STEP) {
+        if (size - done >= AHEAD + STEP) {
+            cpu_prefetch_to_write(to + done + AHEAD);
+            cpu_prefetch_to_write(to + done + AHEAD + COH_LINE);
+        }
+#pragma GCC unroll 4
+        for (size_t i = 0; i < STEP; i += sizeof(__m256i))
+            _mm256_storeu_si256((void *) (to + done + i),
+                                _mm256_loadu_si256((const void *) (from + done + i)));
+    }
+    memcpy(to + done, from + done, size - done);
+}
+
+/* The C library copies these sizes with `rep movsb`, which on AMD is slower than a loop. */
+void cpu_copy_long(void *to, const void *from, size_t size)
+{
+    if (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx2"))
+        copy_avx2(to, from, size);
+    else
+        memcpy(to, from, size);
+}
+
 static bool has_flush(coh_flush flush)
 {
     unsigned a = 0, features = 0, c = 0, d = 0;

@@ -7,8 +7,11 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define COH_LINE ((size_t) 64)
+
+enum { CPU_LONG_COPY = 2048 };
 
 typedef enum { COH_FLUSH_AUTO, COH_CLWB, COH_CLFLUSHOPT, COH_CLFLUSH } coh_flush;
 typedef enum { COH_COPY_AUTO, COH_AVX512, COH_AVX2, COH_SSE2 } coh_copy;
@@ -56,6 +59,29 @@ static inline void cpu_flush(coh_flush instruction, const uint8_t *line, const u
         for (; line < end; line += COH_LINE)
             __asm__ volatile("clflush (%0)" ::"r"(line) : "memory");
     }
+}
+
+void cpu_copy_long(void *to, const void *from, size_t size);
+
+/* A memcpy that is quick when another core has just used either range. */
+static inline void cpu_copy(void *to, const void *from, size_t size)
+{
+    if (size < CPU_LONG_COPY)
+        memcpy(to, from, size);
+    else
+        cpu_copy_long(to, from, size);
+}
+
+/* A CPU that lacks this instruction ignores it. */
+static inline void cpu_prefetch_to_write(const void *at)
+{
+    __asm__ volatile("prefetchw (%0)" ::"r"(at));
+}
+
+/* A clock for comparing short times on one core. */
+static inline uint64_t cpu_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
 }
 
 /* Tells the CPU that this is a waiting loop. */
