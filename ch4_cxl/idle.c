@@ -13,6 +13,7 @@ enum {
     POLLS_PER_LOOK = 8, /* at the clock */
 
     YIELDS_PER_REVIEW = 8,
+    LONELY_REVIEWS = 8,     /* after which a rank polls on between two reviews */
     LONG_ABSENCE = 1000000, /* from the core, for each switch */
     SLEEPY_TIME = 50000000  /* sleeping hides whether the absences go on */
 };
@@ -38,6 +39,7 @@ static void review(cxl_idler *idler)
         idler->core = CXL_CORE_TAKEN;
     else
         idler->core = switches >= YIELDS_PER_REVIEW / 4 ? CXL_CORE_SHARED : CXL_CORE_OWN;
+    idler->lonely_reviews = switches > 0 ? 0 : idler->lonely_reviews + 1;
     idler->last_taken = taken ? now : idler->last_taken;
     idler->switches = usage.ru_nivcsw;
     idler->off_core = off_core;
@@ -74,6 +76,11 @@ static bool is_out_of_patience(cxl_idler *idler, unsigned polls)
 
 void cxl_idle(cxl_idler *idler, unsigned *polls)
 {
-    if (is_out_of_patience(idler, ++*polls))
-        cxl_give_way(idler);
+    if (!is_out_of_patience(idler, ++*polls))
+        return;
+    cxl_give_way(idler);
+    /* Yields that nobody takes only delay the answer to a one-sided operation, which is work that
+     * the caller cannot see. */
+    if (idler->lonely_reviews >= LONELY_REVIEWS && idler->yields % YIELDS_PER_REVIEW == 0)
+        *polls = 0;
 }

@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     cxl_core core;
     unsigned yields;
+    unsigned lonely_reviews; /* in a row, that found no other process on the core */
     long switches;
     int64_t idle_since, off_core, last_taken;
 } cxl_idler;
