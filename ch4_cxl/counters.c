@@ -1,6 +1,6 @@
 /* Counts payload bytes for the report, in a job that runs on the network netmod's own paths. What
  * those turn into active messages they do not send through the table, so nothing counts twice. */
-#include "ch4_cxl/cxl.h"
+#include "ch4_cxl/window.h"
 
 static void count(const MPIDI_av_entry_t *peer, MPI_Aint elements, MPI_Datatype type)
 {
@@ -14,13 +14,8 @@ static int isend(CXL_SEND_PARAMETERS)
     return cxl_network_isend(CXL_SEND_ARGUMENTS(attributes));
 }
 
-#define TARGET_PARAMETERS int rank, MPI_Aint displacement, cxl_count elements, MPI_Datatype type
-#define TARGET_ARGUMENTS rank, displacement, elements, type
 #define WINDOW_PARAMETERS MPIR_Win *win, MPIDI_av_entry_t *peer, MPIDI_winattr_t attributes
 #define WINDOW_ARGUMENTS win, peer, attributes
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator */
-#define BUFFER_PARAMETERS(name) void *name, cxl_count name##_count, MPI_Datatype name##_type
-#define BUFFER_ARGUMENTS(name) name, name##_count, name##_type
 
 /* Defines a function that counts `payload` elements, and then calls the entry of the same name. */
 #define COUNTED(entry, payload, parameters, arguments)                                             \

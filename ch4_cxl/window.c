@@ -2,7 +2,10 @@
 #include "ch4_cxl/window.h"
 
 #include "coherence/choice.h"
+#include "dax_alloc/size.h"
 #include "rma/epoch.h"
+
+#include <sys/mman.h>
 
 static const char INFO_KEY[] = "cxl_window";
 
@@ -179,8 +182,30 @@ static int allocate_direct(MPI_Aint size, int unit, MPIR_Info *info, MPIR_Comm *
     return cxl_window_barrier(win);
 }
 
-/* What a rank asks for, as a bit: those of cxl_windows, and this one. */
-enum { BAD_WISH = CXL_WINDOWS_RELAYED + 1 };
+/* What a rank asks for, as a bit: those of cxl_windows, and these. */
+enum { BAD_WISH = CXL_WINDOWS_RELAYED + 1, TOO_LARGE };
+
+/* CH4 looks at each page of a window before it allocates any, which for an absurd size never ends.
+ * This asks the kernel first, and returns TOO_LARGE's bit or 0. */
+static uint64_t check_memory(MPI_Aint size)
+{
+    enum { HARMLESS = 1 << 30 };
+    if (size <= HARMLESS)
+        return 0;
+    void *trial = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED)
+        return 1U << TOO_LARGE;
+    munmap(trial, size);
+    return 0;
+}
+
+static int refuse_size(MPI_Aint size)
+{
+    cause why;
+    cause_set(&why, "a rank's part of the window is more than its host's memory; this one's is %s",
+              size_format(size).text);
+    return cxl_window_error(MPI_ERR_NO_MEM, &why);
+}
 
 static uint64_t wish_of(MPIR_Info *info, cause *why)
 {
@@ -214,7 +239,7 @@ static int win_allocate(MPI_Aint size, int unit, MPIR_Info *info, MPIR_Comm *com
                         MPIR_Win **win)
 {
     cause why = { "another rank gave a value that is not known" };
-    uint64_t wishes = wish_of(info, &why);
+    uint64_t wishes = wish_of(info, &why) | check_memory(size);
     int error = unite(comm, &wishes, 1);
     if (error)
         return error;
@@ -233,6 +258,8 @@ static int win_allocate(MPI_Aint size, int unit, MPIR_Info *info, MPIR_Comm *com
             return counted(error, outcome, comm);
         outcome = CXL_RELAYED_NO_SPACE;
     }
+    if (wishes & 1U << TOO_LARGE)
+        return refuse_size(size);
     return counted(MPIDIG_mpi_win_allocate(size, unit, info, comm, base, win), outcome, comm);
 }
 
@@ -251,6 +278,10 @@ static int win_create_dynamic(MPIR_Info *info, MPIR_Comm *comm, MPIR_Win **win)
 static int win_allocate_shared(MPI_Aint size, int unit, MPIR_Info *info, MPIR_Comm *comm,
                                void **base, MPIR_Win **win)
 {
+    uint64_t too_large = check_memory(size);
+    int error = unite(comm, &too_large, 1);
+    if (error || too_large)
+        return error ? error : refuse_size(size);
     return counted(MPIDIG_mpi_win_allocate_shared(size, unit, info, comm, base, win),
                    CXL_RELAYED_BY_FLAVOR, comm);
 }

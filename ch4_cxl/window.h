@@ -61,6 +61,13 @@ typedef struct {
     const void *compare;
 } cxl_operation;
 
+/* Parts of the signatures that MPICH gives the operations. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator */
+#define BUFFER_PARAMETERS(name) void *name, cxl_count name##_count, MPI_Datatype name##_type
+#define BUFFER_ARGUMENTS(name) name, name##_count, name##_type
+#define TARGET_PARAMETERS int rank, MPI_Aint displacement, cxl_count elements, MPI_Datatype type
+#define TARGET_ARGUMENTS rank, displacement, elements, type
+
 rma_reach cxl_reach_of(const cxl_operation *operation);
 
 /* Does it, on a direct window. */

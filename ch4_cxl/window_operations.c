@@ -46,12 +46,7 @@ static bool needs_relay(MPIR_Win *win, const cxl_operation *operation, MPIR_Requ
     return true;
 }
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator */
-#define BUFFER_PARAMETERS(name) void *name, cxl_count name##_count, MPI_Datatype name##_type
-#define BUFFER_ARGUMENTS(name) name, name##_count, name##_type
 #define BUFFER(name) .name = { BUFFER_ARGUMENTS(name) }
-#define TARGET_PARAMETERS int rank, MPI_Aint displacement, cxl_count count, MPI_Datatype type
-#define TARGET_ARGUMENTS rank, displacement, count, type
 #define LIST(...) __VA_ARGS__
 
 /* Defines the table's entry `name`. The fields are those of cxl_operation, other than the target's.
@@ -75,9 +70,9 @@ static bool needs_relay(MPIR_Win *win, const cxl_operation *operation, MPIR_Requ
 
 /* Defines an operation and its form that gives a request. */
 #define BOTH_FORMS(name, parameters, arguments, fields)                                            \
-    PLAIN(name, parameters, arguments, count, fields)                                              \
+    PLAIN(name, parameters, arguments, elements, fields)                                           \
     ENTRY(r##name, parameters, (MPIDI_winattr_t attributes, MPIR_Request * *request), request,     \
-          (LIST arguments, win, request), count, fields)
+          (LIST arguments, win, request), elements, fields)
 
 BOTH_FORMS(put, (const BUFFER_PARAMETERS(origin), TARGET_PARAMETERS),
            (BUFFER_ARGUMENTS(origin), TARGET_ARGUMENTS), (.action = CXL_PUT, BUFFER(origin)))

@@ -177,6 +177,14 @@ on_both_kinds() {
     done
 }
 
+@test "a window that no memory can hold is an error on every rank" {
+    local choice
+    for choice in WINDOWS=direct WINDOWS=relayed POOL=off; do
+        setting "$choice"
+        job --hosts 2 --ppn 2 --coherence strict -- windows absurd_size_is_refused
+    done
+}
+
 @test "a direct window refuses buffers, datatypes and groups that do not match" {
     setting WINDOWS=direct
     job --hosts 2 --coherence strict -- windows mismatches_are_refused

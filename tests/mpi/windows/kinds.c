@@ -115,6 +115,24 @@ void info_key_chooses(void)
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
+/* Only rank 0 asks for too much. */
+void absurd_size_is_refused(void)
+{
+    MPI_Aint size = world_rank == 0 ? (MPI_Aint) 1 << 62 : 8;
+    MPI_Comm host;
+    MPI_Win win;
+    void *base = NULL;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    expect_error(MPI_Win_allocate(size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win),
+                 MPI_ERR_NO_MEM, "more than its host's memory");
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_AINT, MPI_MAX, MPI_COMM_WORLD);
+    expect_error(MPI_Win_allocate_shared(size, 1, MPI_INFO_NULL, host, &base, &win), MPI_ERR_NO_MEM,
+                 "more than its host's memory");
+    MPI_Comm_free(&host);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+}
+
 /* A created window and a dynamic one. */
 void other_flavors(void)
 {

@@ -55,6 +55,7 @@ int main(int argc, char **argv)
         TEST_CASE(other_flavors),
         TEST_CASE(too_large_then_fitting),
         TEST_CASE(shared_stays_on_a_host),
+        TEST_CASE(absurd_size_is_refused),
         TEST_CASE(misuse_is_refused),
         TEST_CASE(mismatches_are_refused),
     };

@@ -50,6 +50,7 @@ void info_key_chooses(void);
 void other_flavors(void);
 void too_large_then_fitting(void);
 void shared_stays_on_a_host(void);
+void absurd_size_is_refused(void);
 void misuse_is_refused(void);
 void mismatches_are_refused(void);
 
