@@ -40,6 +40,12 @@ server_ends() {
     done
 }
 
+@test "children may land on any of the hosts" {
+    run job --hosts 3 --ppn 2,1,1 -- other_jobs spawn spawn
+    expect_success
+    expect_lines 12 '^met as one of 6'
+}
+
 @test "a job without a pool spawns" {
     setting POOL=off
     run job --hosts 2 --ppn 2,1 -- other_jobs spawn
