@@ -65,13 +65,12 @@ suite() {
     suite --pool-only attr errhan group info mpi_t topo
 }
 
-# These have tests that start other jobs, which may need the network.
 @test "threads, errors and spawn" {
     full_only
-    suite --set FALLBACK=tcp threads errors spawn
+    suite --pool-only threads errors spawn
 }
 
 @test "Fortran" {
     full_only
-    suite f77 f90 f08
+    suite --pool-only f77 f90 f08
 }
