@@ -1,9 +1,10 @@
 #include "cli/check.h"
+#include "cli/json.h"
+#include "dax_alloc/system.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <uuid/uuid.h>
 
 /* With fewer, the hosts hardly ran at the same moment. */
 enum { CONVINCING_CONTENTION = 100 };
@@ -67,9 +68,8 @@ static void print_speeds(const check_meeting *meeting, const check_findings *fin
 
 void check_print_text(const check_meeting *meeting, const check_findings *findings)
 {
-    char uuid[UUID_STR_LEN];
-    uuid_unparse(dax_uuid(meeting->pool), uuid);
-    printf("pool       %s (%s), %s mode\n", dax_path(meeting->pool), uuid, mode_of(meeting));
+    printf("pool       %s (%s), %s mode\n", dax_path(meeting->pool),
+           dax_uuid_format(dax_uuid(meeting->pool)).text, mode_of(meeting));
     if (!findings->shared) {
         puts("shared     not shown");
         return;
@@ -91,25 +91,18 @@ void check_print_text(const check_meeting *meeting, const check_findings *findin
                    : "");
 }
 
-static json_object *add_object(json_object *parent, const char *key)
-{
-    json_object *object = json_object_new_object();
-    json_object_object_add(parent, key, object);
-    return object;
-}
-
 static void add_tests(json_object *document, const check_findings *findings)
 {
     cli_json_bool(document, "coherent", check_is_coherent(findings));
     cli_json_bool(document, "atomics", check_atomics_hold(findings));
-    json_object *part = add_object(document, "unflushed_lines");
+    json_object *part = cli_json_object(document, "unflushed_lines");
     cli_json_count(part, "read", findings->unflushed.read);
     cli_json_count(part, "stale", findings->unflushed.stale);
-    part = add_object(document, "atomic_updates");
+    part = cli_json_object(document, "atomic_updates");
     cli_json_count(part, "made", findings->updates.made);
     cli_json_count(part, "contended", findings->updates.contended);
     cli_json_count(part, "lost", findings->updates.lost);
-    part = add_object(document, "flush");
+    part = cli_json_object(document, "flush");
     for (coh_flush flush = COH_CLWB; flush <= COH_CLFLUSH; flush++)
         cli_json_text(part, coh_flush_names[flush], flush_words[findings->flushes[flush]]);
     cli_json_text(document, "measured_in", coh_mode_names[findings->measured_in]);
@@ -140,10 +133,8 @@ void check_print_json(const check_meeting *meeting, const check_findings *findin
     cli_json_bool(document, "ok", ok);
     cli_json_text(document, "problem", ok ? NULL : findings->problem.text);
     if (meeting->pool) {
-        char uuid[UUID_STR_LEN];
-        uuid_unparse(dax_uuid(meeting->pool), uuid);
         cli_json_text(document, "path", dax_path(meeting->pool));
-        cli_json_text(document, "uuid", uuid);
+        cli_json_text(document, "uuid", dax_uuid_format(dax_uuid(meeting->pool)).text);
         cli_json_text(document, "coherence", mode_of(meeting));
     }
     cli_json_bool(document, "shared", findings->shared);

@@ -1,8 +1,7 @@
-/* What the commands of cxlmpi share: their entry in the table, options, errors and JSON. */
+/* What the commands of cxlmpi share: their entry in the table, options and errors. */
 #ifndef CXLMPI_COMMAND_H
 #define CXLMPI_COMMAND_H
 
-#include <json-c/json.h>
 #include <stdbool.h>
 
 enum { CLI_OK, CLI_FAILED, CLI_USAGE };
@@ -36,20 +35,5 @@ char **cli_parse(int argc, char **argv, const cli_option *options, int most);
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define cli_fail(...) (cli_warn(__VA_ARGS__), CLI_FAILED)
 int cli_misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* Each adds a member to a JSON object. NULL text becomes null. */
-void cli_json_text(json_object *object, const char *key, const char *text);
-void cli_json_count(json_object *object, const char *key, uint64_t count);
-void cli_json_real(json_object *object, const char *key, double real);
-void cli_json_bool(json_object *object, const char *key, bool truth);
-
-/* Adds an empty array, and returns it. */
-json_object *cli_json_array(json_object *object, const char *key);
-
-/* Appends an empty object to an array, and returns it. */
-json_object *cli_json_append(json_object *array);
-
-/* Prints a document on stdout, and frees it. */
-void cli_json_print(json_object *document);
 
 #endif

@@ -2,8 +2,9 @@
 
 #include "cli/command.h"
 #include "cli/environment.h"
-#include "cli/pools.h"
+#include "cli/json.h"
 #include "coherence/choice.h"
+#include "dax_alloc/pool_state.h"
 #include "dax_alloc/size.h"
 #include "dax_alloc/system.h"
 

@@ -1,4 +1,4 @@
-#include "cli/pools.h"
+#include "cli/tour.h"
 #include "dax_alloc/reclaim.h"
 #include "dax_alloc/size.h"
 #include "dax_alloc/system.h"
@@ -142,8 +142,7 @@ static int gc_main(int argc, char **argv)
 const cli_command cli_gc = {
     "gc", "give back the space of dead jobs", "[PATH] [--dry-run] [--release HOST] [--json]",
     "Ends this host's leases on jobs that are dead here, and clears a lock that one of them held.\n"
-    "A job's space returns once each of its hosts has done so.\n"
-    "PATH is a device, a file or a pool's UUID; the default is what jobs would use.\n\n"
+    "A job's space returns once each of its hosts has done so.\n" CLI_TOUR_HELP
     "  --dry-run       say what would happen, and change nothing\n"
     "  --release HOST  also end all that another host holds. That host must be OFF: if it still\n"
     "                  runs, it can corrupt other jobs. HOST is NAME or NAME:SEAT from 'cxlmpi "

@@ -1,4 +1,5 @@
-#include "cli/pools.h"
+#include "cli/age.h"
+#include "cli/tour.h"
 #include "dax_alloc/allocator.h"
 #include "dax_alloc/size.h"
 #include "dax_alloc/system.h"
@@ -135,10 +136,8 @@ static int info_main(int argc, char **argv)
     return cli_tour_list(&tour, "pools", argc, argv);
 }
 
-const cli_command cli_info = {
-    "info", "show each device and pool, or why it cannot be used", "[PATH] [--json]",
-    "Shows each device and its pool, or why it cannot be used and what to type. Changes nothing.\n"
-    "PATH is a device, a file or a pool's UUID; the default is what jobs would use.\n\n"
-    "  --json  print JSON\n",
-    info_main
-};
+const cli_command cli_info = { "info", "show each device and pool, or why it cannot be used",
+                               "[PATH] [--json]",
+                               "Shows each device and its pool, or why it cannot be used and what "
+                               "to type. Changes nothing.\n" CLI_TOUR_HELP "  --json  print JSON\n",
+                               info_main };

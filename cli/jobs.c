@@ -1,4 +1,5 @@
-#include "cli/pools.h"
+#include "cli/age.h"
+#include "cli/tour.h"
 #include "dax_alloc/reclaim.h"
 #include "dax_alloc/size.h"
 #include "dax_alloc/system.h"
@@ -89,8 +90,8 @@ static int jobs_main(int argc, char **argv)
 
 const cli_command cli_jobs = {
     "jobs", "list the jobs that hold space", "[PATH] [--json]",
-    "Lists the jobs that hold space: owner, size, age, state and hosts. Changes nothing.\n"
-    "PATH is a device, a file or a pool's UUID; the default is what jobs would use.\n\n"
+    "Lists the jobs that hold space: owner, size, age, state and hosts. Changes "
+    "nothing.\n" CLI_TOUR_HELP
     "The state is 'running' if the job has a process on this host, 'dead' if 'cxlmpi gc' would\n"
     "free it, and 'unknown' if only other hosts can tell.\n\n"
     "  --json  print JSON\n",

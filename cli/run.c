@@ -188,8 +188,8 @@ static int run_job(const run_plan *plan, uint64_t pool_size, const dax_options *
         return cli_fail("cannot find this program's own file: %s", strerror(errno));
     snprintf(mpiexec, sizeof mpiexec, "%.*s/mpiexec", (int) (strrchr(self, '/') - self), self);
     if (executable_status(mpiexec) != CLI_OK)
-        return cli_fail("%s is missing. A build with --pmix has none: start its jobs with "
-                        "'srun --mpi=pmix' or another PMIx launcher, or use the default build",
+        return cli_fail("%s is missing: install this command beside the MPI. A build with --pmix "
+                        "has none: start its jobs with 'srun --mpi=pmix' or another PMIx launcher",
                         mpiexec);
 
     sigset_t signals, before;

@@ -7,6 +7,7 @@
 #include "coherence/cause.h"
 
 #include <limits.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 extern const cli_command cli_run, cli_run_host, cli_run_rank;

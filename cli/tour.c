@@ -1,13 +1,9 @@
-#include "cli/pools.h"
+#include "cli/tour.h"
 
 #include "cli/environment.h"
 #include "coherence/choice.h"
 #include "dax_alloc/discovery.h"
 #include "dax_alloc/system.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-#include <time.h>
 
 typedef struct {
     cli_tour *tour;
@@ -107,37 +103,4 @@ int cli_tour_list(cli_tour *tour, const char *array, int argc, char **argv)
     if (json)
         cli_json_print(tour->document);
     return status;
-}
-
-void cli_json_header(json_object *object, const dax_header *header)
-{
-    cli_json_text(object, "uuid", dax_uuid_format(header->uuid).text);
-    cli_json_count(object, "version", header->version);
-    cli_json_count(object, "created", header->created);
-    cli_json_text(object, "coherence", coh_mode_names[header->mode]);
-    cli_json_count(object, "size", header->size);
-    cli_json_count(object, "capacity", header->size - header->data_offset);
-    cli_json_count(object, "job_cap", header->job_cap);
-    cli_json_count(object, "max_hosts", dax_max_hosts(header));
-}
-
-uint64_t cli_age(uint64_t moment)
-{
-    uint64_t now = (uint64_t) time(NULL);
-    return now > moment ? now - moment : 0;
-}
-
-cli_age_text cli_age_format(uint64_t seconds)
-{
-    cli_age_text age;
-    uint64_t minutes = seconds / 60, hours = minutes / 60;
-    if (minutes == 0)
-        snprintf(age.text, sizeof age.text, "%" PRIu64 "s", seconds);
-    else if (hours == 0)
-        snprintf(age.text, sizeof age.text, "%" PRIu64 "m%02" PRIu64 "s", minutes, seconds % 60);
-    else if (hours < 24)
-        snprintf(age.text, sizeof age.text, "%" PRIu64 "h%02" PRIu64 "m", hours, minutes % 60);
-    else
-        snprintf(age.text, sizeof age.text, "%" PRIu64 "d%02" PRIu64 "h", hours / 24, hours % 24);
-    return age;
 }

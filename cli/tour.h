@@ -1,11 +1,15 @@
-/* What the commands that look after pools share. */
-#ifndef CXLMPI_CLI_POOLS_H
-#define CXLMPI_CLI_POOLS_H
+/* A command's walk over the pools that PATH, or else the setting POOL, names. */
+#ifndef CXLMPI_TOUR_H
+#define CXLMPI_TOUR_H
 
 #include "cli/command.h"
+#include "cli/json.h"
 #include "dax_alloc/pool_state.h"
 
-/* A command's walk over the pools that PATH, or else the setting POOL, names. */
+/* For a command's --help. */
+#define CLI_TOUR_HELP                                                                              \
+    "PATH is a device, a file or a pool's UUID; the default is what jobs would use.\n\n"
+
 typedef struct cli_tour cli_tour;
 struct cli_tour {
     /* Called with each pool that opens, and its tables. */
@@ -25,18 +29,5 @@ int cli_tour_list(cli_tour *tour, const char *array, int argc, char **argv);
 
 /* Reports a problem on stderr and in the document, and returns CLI_FAILED. */
 int cli_tour_complain(const cli_tour *tour, const cause *why);
-
-/* Adds what a pool was formatted with. */
-void cli_json_header(json_object *object, const dax_header *header);
-
-typedef struct {
-    char text[24];
-} cli_age_text;
-
-/* The seconds since a moment, which another host's clock may have put in the future. */
-uint64_t cli_age(uint64_t moment);
-
-/* Such as "3m05s". */
-cli_age_text cli_age_format(uint64_t seconds);
 
 #endif
