@@ -29,6 +29,8 @@ target_include_directories(core PUBLIC ${CMAKE_SOURCE_DIR})
 target_link_libraries(core PUBLIC PkgConfig::CORE Threads::Threads)
 
 add_subdirectory(cli)
+install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/cxlmpi)
+install(DIRECTORY docs DESTINATION share/doc/cxlmpi)
 
 enable_testing()
 add_subdirectory(tests/core)

@@ -46,3 +46,5 @@ add_custom_target(mpich COMMAND ${mpich_make} "CXLMPI_CFLAGS=${warnings_text}" V
 add_dependencies(mpich mpich-configure)
 
 install(CODE "execute_process(COMMAND make -C \"${mpich_build}\" install COMMAND_ERROR_IS_FATAL ANY)")
+# MPICH's licence asks that its notice travel with the library.
+install(FILES ${mpich_source}/COPYRIGHT DESTINATION share/doc/mpich)

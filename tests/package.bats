@@ -43,6 +43,13 @@ expect_a_sum_through_the_pool() {
     run -1 grep -rlIF "$PREFIX" files
 }
 
+@test "the package holds both licences and the manual" {
+    cd files/opt/cxlmpi/share/doc
+    cmp cxlmpi/LICENSE "$ROOT/LICENSE"
+    grep -q 'Argonne' mpich/COPYRIGHT
+    [[ -s cxlmpi/README.md && -s cxlmpi/docs/troubleshooting.md ]]
+}
+
 @test "a user compiles with its mpicc and runs with its cxlmpi, with no environment" {
     as_user '/opt/cxlmpi/bin/mpicc sum.c -o sum && /opt/cxlmpi/bin/cxlmpi run -- ./sum
         /opt/cxlmpi/bin/mpichversion
