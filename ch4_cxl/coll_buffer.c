@@ -82,7 +82,7 @@ static coll_number number_of(MPI_Datatype type)
 
 static coll_kernel kernel_of(MPI_Datatype type, MPI_Op op)
 {
-    coll_number number = number_of(type);
+    coll_number number = number_of(CXL_PLAIN_TYPE(type));
     coll_op which = op == MPI_SUM   ? COLL_SUM
                     : op == MPI_MAX ? COLL_MAX
                     : op == MPI_MIN ? COLL_MIN

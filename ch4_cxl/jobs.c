@@ -67,7 +67,8 @@ bool cxl_parent_is_native(void)
 
 static int answered(int error)
 {
-    return error == MPI_ERR_PORT ? error_of(error, "the other job did not answer in time") : error;
+    return error == CXL_NO_ANSWER ? error_of(MPI_ERR_PORT, "the other job did not answer in time")
+                                  : error;
 }
 
 static int send_greeting(cxl_process gpid, int tag, const void *body, int size, int timeout)

@@ -103,14 +103,15 @@ int cxl_network_init_world(void)
     return MPI_SUCCESS;
 }
 
-/* Called once, for MPI_COMM_WORLD. */
+/* Called once, for MPI_COMM_WORLD. With one VCI, all that ucx does here is to wait for every rank
+ * to poll it, which a host whose pools reach all others never does. */
 static int comm_set_vcis(MPIR_Comm *comm, int implicit, int reserved, MPIDI_num_vci_t *of_rank)
 {
     (void) implicit, (void) reserved;
-    if (cxl.network.started) {
+    if (cxl.network.started)
         cxl_make_contact();
+    if (cxl.network.started && (cxl.network.natively || cxl_network_is_ofi()))
         return cxl.network.table->comm_set_vcis(comm, 1, 0, of_rank);
-    }
     for (int rank = 0; rank < comm->local_size; rank++)
         of_rank[rank] = (MPIDI_num_vci_t){ .n_vcis = 1, .n_total_vcis = 1 };
     return MPI_SUCCESS;

@@ -1,4 +1,4 @@
-/* With release.c, all that differs between MPICH 4.0, 4.3 and 5.0, as the netmod sees them.
+/* With release.c, all that differs between MPICH 4.0, 4.2, 4.3 and 5.0, as the netmod sees them.
  *
  * The netmod calls MPICH's internals as 4.0 has them. A later release's call that has only gained
  * or lost an argument gets its old form back from a macro of the same name. */
@@ -18,6 +18,9 @@ typedef MPIDI_NM_native_funcs_t cxl_native_table;
 
 typedef MPI_Aint cxl_count;   /* of elements, in a one-sided operation */
 typedef int *cxl_poll_option; /* for the network netmod's poll */
+
+/* The error of a connect or accept that timed out. */
+enum { CXL_NO_ANSWER = MPIX_ERR_TIMEOUT };
 
 /* Whether a request has the extension that CH4's generic code needs. */
 #define CXL_IS_EXTENDED(request) ((request)->dev.type == MPIDI_REQ_TYPE_AM)
@@ -54,6 +57,7 @@ typedef int *cxl_poll_option; /* for the network netmod's poll */
 
 typedef int cxl_count;
 typedef int cxl_poll_option;
+enum { CXL_NO_ANSWER = MPI_ERR_PORT };
 
 #define CXL_IS_EXTENDED(request) (MPIDIG_REQUEST(request, req) != NULL)
 #define CXL_CANCEL_PARAMETERS(request) MPIR_Request *request
@@ -102,17 +106,29 @@ enum { MPIR_ERR_NONE };
 
 /* Within the library, a predefined datatype has another handle than in a program. */
 #undef MPI_BYTE
+#undef MPI_DOUBLE
+#undef MPI_FLOAT
 #undef MPI_INT
+#undef MPI_INT64_T
 #undef MPI_UINT64_T
 #define MPI_BYTE MPIR_BYTE_INTERNAL
+#define MPI_DOUBLE MPIR_DOUBLE_INTERNAL
+#define MPI_FLOAT MPIR_FLOAT_INTERNAL
 #define MPI_INT MPIR_INT_INTERNAL
+#define MPI_INT64_T MPIR_INT64
 #define MPI_UINT64_T MPIR_UINT64
+
+/* What to compare with those: a program's datatype also carries the name that it went by. */
+#define CXL_PLAIN_TYPE(type)                                                                       \
+    (HANDLE_IS_BUILTIN(type) ? (MPI_Datatype) MPIR_DATATYPE_GET_RAW_INTERNAL(type) : (type))
 
 #define MPIDIG_mpi_cancel_recv(request) MPIDIG_mpi_cancel_recv(request, false)
 
 #else
 
 typedef uint64_t cxl_process; /* of this job or of another */
+
+#define CXL_PLAIN_TYPE(type) (type)
 
 #endif
 

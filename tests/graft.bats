@@ -48,12 +48,12 @@ call_it() {
 
 @test "an unknown release is refused before anything is changed" {
     copy_of "$PRISTINE"
-    for version in 3.4.3 4.2.3 4.30.0 5.1.0 4 ""; do
+    for version in 3.4.3 4.1.3 4.30.0 5.1.0 4 ""; do
         call_it "$version"
         unchanged_by graft "$TREE"
         expect_failure
         expect_output "MPICH ${version:-of unknown release} is not supported; nothing was changed" \
-            'Supported: 4\.0 4\.3 5\.0$'
+            'Supported: 4\.0 4\.2 4\.3 5\.0$'
     done
 }
 
@@ -68,7 +68,7 @@ call_it() {
 
 @test "a release gets patches of its own, which do not fit the code of 4.0" {
     copy_of "$PRISTINE"
-    for version in 4.3.2 5.0.1; do
+    for version in 4.2.3 4.3.2 5.0.1; do
         call_it "$version"
         unchanged_by graft "$TREE"
         expect_failure

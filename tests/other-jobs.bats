@@ -153,6 +153,7 @@ server_ends() {
 }
 
 @test "without a launcher, spawn and the name service give errors, and the universe is one process" {
+    mpich_is '4\.0' || skip "later releases of MPICH start a launcher themselves"
     setting POOL=off
     run limited "$PROGRAM" spawn publish print_universe
     expect_success

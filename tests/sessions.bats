@@ -15,6 +15,6 @@ load lib/harness
 }
 
 @test "a session's first communicator may be a part of the job" {
-    mpichversion --version | grep -Eq '\s5\.' || skip "MPICH allows that from 5.0 on"
+    mpich_is '5\.' || skip "MPICH allows that from 5.0 on"
     POOL_BYTES=400000 pool_job --hosts 2 --ppn 2 -- sessions halves
 }

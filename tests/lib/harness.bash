@@ -24,6 +24,11 @@ full_only() {
     [[ -n ${CXLMPI_TEST_FULL:-} ]] || skip "runs under scripts/test --full"
 }
 
+# mpich_is PATTERN: the install's release of MPICH begins with this extended regular expression.
+mpich_is() {
+    mpichversion --version | grep -Eq "\s($1)"
+}
+
 # setting NAME=VALUE...: exports settings, named without MPIR_CVAR_CH4_CXL_, for the rest of the test.
 setting() {
     local pair

@@ -162,6 +162,15 @@ static void fill_numbers(void *to, MPI_Datatype type, int count, int rank)
     }
 }
 
+/* An MPICH that was built without Fortran lacks that language's datatypes. */
+static bool exists(MPI_Datatype type)
+{
+    int size = 0;
+    if (type != MPI_DATATYPE_NULL)
+        MPI_Type_size(type, &size);
+    return size > 0;
+}
+
 /* The pool's own kernels, and types that have none, agree with MPICH's operations. */
 void predefined_operations(void)
 {
@@ -173,6 +182,8 @@ void predefined_operations(void)
     for (size_t i = 0; i < COUNT_OF(types) * COUNT_OF(ops); i++) {
         MPI_Datatype type = types[i / COUNT_OF(ops)];
         double operand[COUNT], got[COUNT] = { 0 }, expected[COUNT] = { 0 };
+        if (!exists(type))
+            continue;
         fill_numbers(expected, type, COUNT, 0);
         for (int rank = 1; rank < world_size; rank++) {
             fill_numbers(operand, type, COUNT, rank);
