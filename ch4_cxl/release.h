@@ -50,6 +50,12 @@ enum { CXL_NO_ANSWER = MPIX_ERR_TIMEOUT };
 #define MPIR_Allgatherv(a, b, c, d, e, f, g, h, flag)                                              \
     MPIR_Allgatherv(a, b, c, d, e, f, g, h, *(flag))
 #define MPIC_Send(a, b, c, d, e, f, flag) MPIC_Send(a, b, c, d, e, f, *(flag))
+#define MPIC_Issend(data, count, type, rank, tag, comm, request, flag)                             \
+    ({                                                                                             \
+        int attributes = MPIR_CONTEXT_COLL_OFFSET;                                                 \
+        MPIR_PT2PT_ATTR_SET_SYNCFLAG(attributes);                                                  \
+        (void) (flag), MPID_Isend(data, count, type, rank, tag, comm, attributes, request);        \
+    })
 #define MPIC_Recv(a, b, c, d, e, f, g, flag) ((void) (flag), MPIC_Recv(a, b, c, d, e, f, g))
 #define MPIC_Wait(request, flag) ((void) (flag), MPIC_Wait(request))
 
@@ -82,13 +88,6 @@ enum { CXL_SYNCHRONOUS = 2, CXL_FAILURE_SHIFT = 2 };
     MPIDIG_mpi_iprobe(a, b, c, d, e, f, false, status)
 #define MPIDIG_mpi_improbe(a, b, c, d, e, f, ...)                                                  \
     MPIDIG_mpi_improbe(a, b, c, d, e, f, false, __VA_ARGS__)
-
-#define MPIC_Issend(data, count, type, rank, tag, comm, request, flag)                             \
-    ({                                                                                             \
-        int attributes = MPIR_CONTEXT_COLL_OFFSET;                                                 \
-        MPIR_PT2PT_ATTR_SET_SYNCFLAG(attributes);                                                  \
-        (void) (flag), MPID_Isend(data, count, type, rank, tag, comm, attributes, request);        \
-    })
 
 /* For one hook at a time. */
 int cxl_register_hook(int (*hook)(int *made_progress), int *id);

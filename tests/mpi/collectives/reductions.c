@@ -166,9 +166,10 @@ static void fill_numbers(void *to, MPI_Datatype type, int count, int rank)
 static bool exists(MPI_Datatype type)
 {
     int size = 0;
-    if (type != MPI_DATATYPE_NULL)
-        MPI_Type_size(type, &size);
-    return size > 0;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    int error = MPI_Type_size(type, &size);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    return error == MPI_SUCCESS;
 }
 
 /* The pool's own kernels, and types that have none, agree with MPICH's operations. */
