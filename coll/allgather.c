@@ -103,15 +103,8 @@ static bool take_chunk(coll_team *team, coll_call *call)
             if (host != team->host || local != team->local)
                 memcpy(part_of(team, call, host, local) + chunk * team->share,
                        coll_cell_of(&team->chunks, round, host) + local * cells.stride, cells.size);
-    coll_lane_retire(&team->chunks);
-    team->flow.taken++;
+    coll_chunk_taken(team, &team->chunks);
     return true;
 }
 
-static bool stream(coll_team *team, coll_call *call)
-{
-    bool moved = give_chunk(team, call);
-    return take_chunk(team, call) || moved;
-}
-
-const coll_method coll_allgather = { is_short, merge, take, chunks, stream };
+const coll_method coll_allgather = { is_short, merge, take, chunks, { give_chunk, take_chunk } };

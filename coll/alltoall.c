@@ -157,15 +157,8 @@ static bool take_chunk(coll_team *team, coll_call *call)
     for (size_t distance = p.nearest; distance < p.end; distance++)
         memcpy(call->receive + sender_at(team, distance) * call->size + p.offset,
                piece_from(team, &p, distance), p.size);
-    coll_lane_retire(&team->chunks);
-    team->flow.taken++;
+    coll_chunk_taken(team, &team->chunks);
     return true;
 }
 
-static bool stream(coll_team *team, coll_call *call)
-{
-    bool moved = give_chunk(team, call);
-    return take_chunk(team, call) || moved;
-}
-
-const coll_method coll_alltoall = { is_short, merge, take, chunks, stream };
+const coll_method coll_alltoall = { is_short, merge, take, chunks, { give_chunk, take_chunk } };

@@ -35,7 +35,7 @@ static size_t chunks(const coll_team *team, const coll_call *call)
     return coll_pieces(call->terms, team->chunk_size);
 }
 
-static bool stream(coll_team *team, coll_call *call)
+static bool pass_chunk(coll_team *team, coll_call *call)
 {
     size_t chunk = team->flow.taken, host = team->host_of[call->root];
     size_t offset = chunk * team->chunk_size;
@@ -50,9 +50,8 @@ static bool stream(coll_team *team, coll_call *call)
             return false;
         copy_out(&team->chunks, round, host, call, offset, size);
     }
-    coll_lane_retire(&team->chunks);
-    team->flow.taken++;
+    coll_chunk_taken(team, &team->chunks);
     return true;
 }
 
-const coll_method coll_broadcast = { is_short, merge, take, chunks, stream };
+const coll_method coll_broadcast = { is_short, merge, take, chunks, { pass_chunk } };

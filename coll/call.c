@@ -132,16 +132,23 @@ static bool hear(coll_team *team, coll_call *call)
     return true;
 }
 
+static bool take_steps(coll_team *team, coll_call *call)
+{
+    bool moved = false;
+    for (coll_step *const *step = methods[call->kind]->steps; *step; step++)
+        moved |= (*step)(team, call);
+    return moved;
+}
+
 static bool stream(coll_team *team, coll_call *call)
 {
-    const coll_method *method = methods[call->kind];
-    size_t chunks = method->chunks(team, call);
+    size_t chunks = methods[call->kind]->chunks(team, call);
     bool moved = false;
     if (team->flow.call != call)
         team->flow = (coll_flow){ .call = call,
                                   .first_chunk = team->chunks.retired,
                                   .first_result = team->results.retired };
-    while (team->flow.taken < chunks && method->stream(team, call))
+    while (team->flow.taken < chunks && take_steps(team, call))
         moved = true;
     if (team->flow.taken == chunks) {
         team->flow.call = NULL;

@@ -176,6 +176,7 @@ static range kept_slice(const coll_team *team, const coll_call *call, const piec
         return host_slice(p, team->host);
     return (range){ 0, call->kind == COLL_REDUCE && receives(team, call) ? p->size : 0 };
 }
+
 static bool give_chunk(coll_team *team, coll_call *call)
 {
     const coll_lane *lane = &team->chunks;
@@ -246,9 +247,13 @@ static bool fold_whole(coll_team *team, coll_call *call)
         return false;
     if (receives(team, call))
         fold_range(team, call, chunk, (range){ 0, piece_of(team, call, chunk).size });
-    coll_lane_retire(&team->chunks);
-    team->flow.taken++;
+    coll_chunk_taken(team, &team->chunks);
     return true;
+}
+
+static bool fold_chunk(coll_team *team, coll_call *call)
+{
+    return coll_splits_reductions(team) ? fold_slice(team, call) : fold_whole(team, call);
 }
 
 /* This rank's own slice is in place already. */
@@ -266,11 +271,12 @@ static void collect(coll_team *team, coll_call *call, const piece *p, uint64_t r
     }
 }
 
+/* Only chunks that were folded by slices come here. */
 static bool take_chunk(coll_team *team, coll_call *call)
 {
     size_t chunk = team->flow.taken;
     uint64_t round = team->flow.first_result + chunk;
-    if (chunk == team->flow.folded)
+    if (chunk >= team->flow.folded)
         return false;
     if (receives(team, call)) {
         if (!coll_lane_heard(&team->results, round, 0, team->hosts))
@@ -278,19 +284,10 @@ static bool take_chunk(coll_team *team, coll_call *call)
         piece p = piece_of(team, call, chunk);
         collect(team, call, &p, round);
     }
-    coll_lane_retire(&team->results);
-    team->flow.taken++;
+    coll_chunk_taken(team, &team->results);
     return true;
 }
 
-static bool stream(coll_team *team, coll_call *call)
-{
-    bool moved = stage_chunk(team, call);
-    moved |= give_chunk(team, call);
-    if (!coll_splits_reductions(team))
-        return fold_whole(team, call) || moved;
-    moved |= fold_slice(team, call);
-    return take_chunk(team, call) || moved;
-}
-
-const coll_method coll_reduce = { is_short, merge, take, chunks, stream };
+const coll_method coll_reduce = {
+    is_short, merge, take, chunks, { stage_chunk, give_chunk, fold_chunk, take_chunk }
+};

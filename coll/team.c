@@ -51,8 +51,7 @@ static sizes sizes_of(const coll_team *team, unsigned halvings)
  * page on: the CPU's prefetching ends at each. */
 static size_t flag_bytes(const coll_team *team)
 {
-    return coh_round_up((OPENING_SLOTS + 2 * CHUNK_SLOTS + LANES) * team->hosts * COH_LINE * 4,
-                        PAGE);
+    return coh_round_up((OPENING_SLOTS + 2 * CHUNK_SLOTS + LANES) * team->hosts * COH_LINE, PAGE);
 }
 
 static size_t cell_bytes(const coll_team *team, const coll_lane_shape *shape)
@@ -164,7 +163,7 @@ void coll_team_attach(coll_team *team, const coll_space *space)
                                  .stages = local + tally_bytes(shape),
                                  .bytes = space->bytes,
                                  .known = team->known + i * team->hosts };
-        flags += (shape->slots + 1) * team->hosts * COH_LINE + 2560;
+        flags += (shape->slots + 1) * team->hosts * COH_LINE;
         cells += cell_bytes(team, shape);
         local += local_bytes(team, shape);
     }

@@ -50,6 +50,9 @@ typedef struct {
     size_t size;
 } coll_bytes;
 
+typedef bool coll_step(coll_team *team, coll_call *call);
+enum { COLL_MOST_STEPS = 4 };
+
 /* One kind of call. */
 typedef struct {
     /* Whether the call is short. `*staged` is how much of `send` a rank then shows its host. */
@@ -58,10 +61,11 @@ typedef struct {
      */
     coll_bytes (*merge)(coll_team *team, coll_call *call);
     void (*take)(coll_team *team, coll_call *call);
-    /* Long calls: the number of chunks, and some work on them that is true if anything moved. The
-     * call is over when the flow has taken them all. */
+    /* Long calls: the number of chunks, and the steps that each goes through, ending with NULL. A
+     * step moves at most one chunk on, and says whether it did. The call is over when the flow has
+     * taken them all. */
     size_t (*chunks)(const coll_team *team, const coll_call *call);
-    bool (*stream)(coll_team *team, coll_call *call);
+    coll_step *steps[COLL_MOST_STEPS + 1];
 } coll_method;
 
 extern const coll_method coll_broadcast, coll_reduce, coll_allgather, coll_alltoall;
@@ -121,6 +125,13 @@ static inline bool coll_chunk_heard(coll_team *team, size_t chunk)
 {
     return chunk < team->flow.given &&
            coll_lane_heard(&team->chunks, team->flow.first_chunk + chunk, 0, team->hosts);
+}
+
+/* This rank has finished with the flow's oldest chunk, whose last round was in this lane. */
+static inline void coll_chunk_taken(coll_team *team, coll_lane *lane)
+{
+    coll_lane_retire(lane);
+    team->flow.taken++;
 }
 
 #endif
