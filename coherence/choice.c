@@ -1,17 +1,13 @@
 #include "coherence/choice.h"
 
-#include <string.h>
 #include <strings.h>
-
-static const char BLANKS[] = " \t\r\n";
 
 bool choice_parse(const char *text, const char *const *words, int *index, cause *why)
 {
-    const char *word = text + strspn(text, BLANKS);
+    const char *word = skip_blanks(text);
     for (int i = 0; words[i]; i++) {
         size_t length = strlen(words[i]);
-        if (strncasecmp(word, words[i], length) == 0 &&
-            word[length + strspn(word + length, BLANKS)] == '\0') {
+        if (strncasecmp(word, words[i], length) == 0 && *skip_blanks(word + length) == '\0') {
             *index = i;
             return true;
         }

@@ -9,13 +9,6 @@
 
 enum { MOST_SECONDS = 1000000 };
 
-static const char *skip_blanks(const char *text)
-{
-    while (isspace((unsigned char) *text))
-        text++;
-    return text;
-}
-
 bool number_parse(const char *text, uint64_t least, uint64_t most, uint64_t *number, cause *why)
 {
     char *end = NULL;

@@ -1,17 +1,12 @@
 #include "dax_alloc/size.h"
 
+#include "coherence/choice.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 static const char UNITS[] = "KMGTPE";
-
-static const char *skip_blanks(const char *text)
-{
-    while (isspace((unsigned char) *text))
-        text++;
-    return text;
-}
 
 /* Reads what follows the number as a power of two, or -1. */
 static int read_unit(const char *text)
