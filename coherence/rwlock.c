@@ -21,16 +21,6 @@ static void count(const coh_claims *claims, uint64_t *counter, coh_progress prog
     coh_turns_pass(claims->turns);
 }
 
-static void write_back(const coh_claims *claims)
-{
-    coh_write_back(claims->view, mine(claims), COH_LINE);
-}
-
-static void invalidate(const coh_claims *claims)
-{
-    coh_invalidate(claims->view, claims->lines, claims->hosts * COH_LINE);
-}
-
 /* Read in this order, the two are equal only if at some moment no claim stood. */
 static bool stands(const coh_tally *tally)
 {
@@ -51,7 +41,7 @@ static bool claimed(const coh_claims *claims, bool by_writers)
 static void claim_share(const coh_claims *claims, coh_progress progress)
 {
     count(claims, &mine(claims)->readers.made, progress);
-    write_back(claims);
+    coh_write_back(claims->view, mine(claims), COH_LINE);
     coh_load_fence(claims->view);
 }
 
@@ -64,8 +54,7 @@ void coh_claims_end_share(const coh_claims *claims, coh_progress progress)
 bool coh_claims_try_share(const coh_claims *claims, coh_progress progress)
 {
     claim_share(claims, progress);
-    invalidate(claims);
-    coh_load_fence(claims->view);
+    coh_acquire(claims->view, claims->lines, claims->hosts * COH_LINE);
     if (!claimed(claims, true))
         return true;
     coh_claims_end_share(claims, progress);
@@ -86,15 +75,14 @@ static void count_writer(const coh_rwlock *lock, bool ended, coh_progress progre
     coh_tally *own = &mine(&lock->own)->writers, *family = &mine(&lock->family)->writers;
     count(&lock->own, ended ? &own->ended : &own->made, progress);
     count(&lock->family, ended ? &family->ended : &family->made, progress);
-    write_back(&lock->own);
-    write_back(&lock->family);
+    coh_write_back(lock->own.view, own, sizeof *own);
+    coh_write_back(lock->own.view, family, sizeof *family);
 }
 
 static bool has_readers(const coh_rwlock *lock)
 {
-    invalidate(&lock->own);
-    invalidate(&lock->family);
-    coh_load_fence(lock->own.view);
+    coh_invalidate(lock->own.view, lock->own.lines, lock->own.hosts * COH_LINE);
+    coh_acquire(lock->own.view, lock->family.lines, lock->family.hosts * COH_LINE);
     return claimed(&lock->own, false) || claimed(&lock->family, false);
 }
 

@@ -82,16 +82,32 @@ static size_t pick_line(coh_strict *strict, span lines)
     return lines.offset + pick(strict, lines.lines) * COH_LINE;
 }
 
-/* The move happens now, or at the fence, or for some lines (or pieces of them) at each. */
+/* Takes the lines at one end out of a span of several, and returns them. */
+static span split_off(coh_strict *strict, span *lines)
+{
+    span part = { lines->offset, 1 + pick(strict, lines->lines - 1) };
+    lines->lines -= part.lines;
+    if (pick(strict, 2))
+        lines->offset += part.lines * COH_LINE;
+    else
+        part.offset += lines->lines * COH_LINE;
+    return part;
+}
+
+/* A line moves now, or at the fence, or both: whole or in pieces now, and whole at the fence. */
 static void request(coh_strict *strict, pending *list, cache_move move, span lines, bool in_pieces)
 {
-    enum { NOW, PARTLY, AT_THE_FENCE, TIMINGS };
+    enum { NOW, ONE_END_NOW, PARTLY, AT_THE_FENCE, TIMINGS };
     size_t timing = list->count == MAX_PENDING ? NOW : pick(strict, TIMINGS);
     list->unfenced = true;
     strict->recent[pick(strict, RECENT)] = pick_line(strict, lines);
     if (timing == NOW) {
         cache_move_lines(&strict->cache, move, lines.offset, lines.lines);
         return;
+    }
+    if (timing == ONE_END_NOW && lines.lines > 1) {
+        span early = split_off(strict, &lines);
+        cache_move_lines(&strict->cache, move, early.offset, early.lines);
     }
     for (size_t i = 0; timing == PARTLY && i < EARLY_LINES && i < lines.lines; i++) {
         if (in_pieces)
