@@ -52,7 +52,6 @@ static void beat(void *context)
     const check_meeting *meeting = context;
     guest *own = &meeting->guests->all[0];
     coh_post_flag(&meeting->view, &own->shared->beat, ++own->copy.beat);
-    coh_store_fence(&meeting->view);
 }
 
 /* False once the time is up. */
@@ -79,9 +78,8 @@ static bool show_card(check_meeting *meeting, const dax_host *host, cause *why)
                         .beat = nonce_of(own->job) };
     memcpy(own->copy.host_id, host->id, sizeof host->id);
     memcpy(own->copy.name, host->name, sizeof host->name);
-    coh_acquire(&meeting->view, own->shared, sizeof(card));
-    *own->shared = own->copy;
-    coh_publish(&meeting->view, own->shared, sizeof(card));
+    /* The fences of the first search for other cards complete this, before the first beat. */
+    coh_stream(&meeting->view, own->shared, &own->copy, sizeof(card));
     return true;
 }
 
@@ -115,6 +113,7 @@ static void join_new_cards(check_meeting *meeting)
 
 static void look_at(const check_meeting *meeting, guest *other)
 {
+    /* Speed only (fence): a beat that this look misses is seen by the next. */
     coh_acquire(&meeting->view, &other->shared->beat, sizeof other->shared->beat);
     uint64_t count = coh_load_flag(&other->shared->beat) - nonce_of(other->job);
     if (count == 0 || count > UINT32_MAX)

@@ -2,35 +2,7 @@
 #include "cli/check.h"
 #include "dax_alloc/settings.h"
 
-#include <setjmp.h>
-#include <signal.h>
-
-enum { VISIBILITY_ROUNDS = 100, ATOMIC_ROUNDS = 8, FAULTS = 3 };
-
-static sigjmp_buf after_fault;
-
-static void escape(int number)
-{
-    siglongjmp(after_fault, number);
-}
-
-/* Some hypervisors cannot apply a flush instruction to a device's memory. */
-static bool faults(const coh_view *view, const void *line)
-{
-    static const int signals[FAULTS] = { SIGILL, SIGBUS, SIGSEGV };
-    struct sigaction before[FAULTS];
-    for (size_t i = 0; i < FAULTS; i++)
-        sigaction(signals[i], &(struct sigaction){ .sa_handler = escape }, &before[i]);
-    volatile bool faulted = true;
-    if (sigsetjmp(after_fault, 1) == 0) {
-        coh_publish(view, line, COH_LINE);
-        coh_acquire(view, line, COH_LINE);
-        faulted = false;
-    }
-    for (size_t i = 0; i < FAULTS; i++)
-        sigaction(signals[i], &before[i], NULL);
-    return faulted;
-}
+enum { VISIBILITY_ROUNDS = 100, ATOMIC_ROUNDS = 8 };
 
 static bool agree_on_worst(coh_probe *probe, uint64_t *value, cause *why)
 {
@@ -55,7 +27,7 @@ static bool test_flush(check_meeting *meeting, coh_flush flush, check_flush *res
     coh_probe_lines lines = { 0 };
     uint64_t worst = FLUSH_MISSING;
     if (view_with(meeting, flush, &view))
-        worst = faults(&view, meeting->buffer) ? FLUSH_FAULTS : FLUSH_SAFE;
+        worst = coh_probe_faults(&view, meeting->buffer) ? FLUSH_FAULTS : FLUSH_SAFE;
     if (!agree_on_worst(&meeting->probe, &worst, why) ||
         (worst == FLUSH_SAFE &&
          !coh_probe_visibility(&meeting->probe, &view, VISIBILITY_ROUNDS, &lines, why)))

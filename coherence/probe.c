@@ -37,6 +37,7 @@ bool probe_await(const coh_probe *probe, const coh_view *through, const probe_si
 {
     uint64_t start = 0;
     for (uint64_t look = 0;; look++) {
+        /* Speed only (fence): the line proves itself, and a later look would find it. */
         coh_acquire(through, &signal->flag, sizeof signal->flag);
         if (coh_load_flag(&signal->flag) - probe->nonce - count <= 1)
             return true;
@@ -84,9 +85,9 @@ bool coh_probe_exchange(coh_probe *probe, uint64_t value, cause *why)
     probe->step++;
     own->value[probe->step % 2] = value;
     coh_post_flag(&view, &own->flag, probe->nonce + probe->step);
-    coh_store_fence(&view);
     for (size_t host = 0; host < probe->hosts; host++)
-        if (!probe_await(probe, &view, &probe_part(probe, host)->step, probe->step, host, why))
+        if (host != probe->host &&
+            !probe_await(probe, &view, &probe_part(probe, host)->step, probe->step, host, why))
             return false;
     return true;
 }

@@ -29,6 +29,9 @@ bool coh_probe_hardware(coh_probe *probe, cause *why);
 /* The clock that bounds the waits. */
 uint64_t coh_probe_now_ns(void);
 
+/* Whether the view's flush instructions raise a signal on this line. Needs no other host. */
+bool coh_probe_faults(const coh_view *view, const uint8_t *line);
+
 /* A barrier, after which coh_probe_value() gives what each host passed, until the next call. */
 bool coh_probe_exchange(coh_probe *probe, uint64_t value, cause *why);
 uint64_t coh_probe_value(const coh_probe *probe, size_t host);

@@ -18,7 +18,6 @@ static void raise_flag(const coh_probe *probe, const coh_view *through, probe_si
 {
     signal->value[0] = last;
     coh_post_flag(through, &signal->flag, probe->nonce + count);
-    coh_store_fence(through);
 }
 
 static bool ping(const coh_probe *probe, const coh_view *through, size_t partner,

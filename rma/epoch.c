@@ -73,7 +73,8 @@ static void set_group(rma_group *group, const int *ranks, size_t count)
         group->ranks[group->count] = ranks[group->count];
 }
 
-/* Several counters share a line, so all are stored before any is written back. */
+/* Several counters share a line, so all are stored before any is written back. No fence follows,
+ * because nothing that this rank does next depends on their arrival. */
 static void signal_group(const rma_window *window, const rma_group *group, signal_kind kind)
 {
     const uint8_t *last_line = NULL;
@@ -88,7 +89,6 @@ static void signal_group(const rma_window *window, const rma_group *group, signa
             coh_write_back(window->view, line, COH_LINE);
         last_line = line;
     }
-    coh_store_fence(window->view);
 }
 
 /* A target has posted when it is one ahead of this rank's completions on it. An origin has
@@ -98,6 +98,8 @@ static bool group_has(const rma_window *window, const rma_group *group, signal_k
     for (size_t i = 0; i < group->count; i++)
         coh_invalidate(window->view, counter(window, (size_t) group->ranks[i], window->rank, kind),
                        sizeof(uint64_t));
+    /* Speed only: a counter that this look misses is seen by the next, and data has its own fence.
+     */
     coh_load_fence(window->view);
     for (size_t i = 0; i < group->count; i++) {
         size_t peer = (size_t) group->ranks[i];

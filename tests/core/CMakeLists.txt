@@ -17,3 +17,6 @@ foreach(source ${test_sources})
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
 endforeach()
+
+# The one part of the command that has a protocol of its own in the pool.
+target_sources(test_meeting PRIVATE ${CMAKE_SOURCE_DIR}/cli/check_meet.c)

@@ -58,7 +58,8 @@ typedef struct {
     bool intruded;
 } intrusion;
 
-/* The tables are sound, and a job runs unless the other host has the lock. */
+/* The tables are sound, and a job runs unless the other host has the lock. With an odd seed
+ * the intruder only passes by, and so leaves its seat to the other host. */
 static void intrude(void *context)
 {
     intrusion *in = context;
@@ -69,22 +70,24 @@ static void intrude(void *context)
     dax_snapshot *snapshot = dax_look(in->intruder, DAX_WITH_OBJECTS, &why);
     test_expect(snapshot, &why);
     dax_snapshot_free(snapshot);
-    dax_job *job = dax_job_create(in->intruder, &why);
+    bool passes_by = in->scene.memory.seed % 2;
+    dax_job *job = passes_by ? NULL : dax_job_create(in->intruder, &why);
     if (job) {
         test_object_create(job, "intruder", 1, 1);
         test_job_leave(job);
-    } else {
+    } else if (!passes_by || !dax_collect(in->intruder, &why)) {
         test_expect_cause(&why, "whose lock host");
     }
 }
 
-/* So that the rivals meet at the first seat again, which a race may have left closed. */
+/* So that the rivals meet at the first seats again, which a race may have left closed. */
 static void free_the_seats(dax_pool *pool, dax_pool *intruder)
 {
     dax_allocator_recover(pool, true);
     dax_allocator_recover(intruder, true);
-    if (dax_splitter_door(&intruder->tables.view, intruder->tables.splitters))
-        dax_splitter_exit(&intruder->tables.view, intruder->tables.splitters);
+    for (int seat = 0; seat < ENTRANTS; seat++)
+        if (dax_splitter_door(&intruder->tables.view, &intruder->tables.splitters[seat]))
+            dax_splitter_exit(&intruder->tables.view, &intruder->tables.splitters[seat]);
 }
 
 /* Runs `work` once for each of its steps, with another host's whole job before that step. */
@@ -126,7 +129,7 @@ static void run_a_job(dax_pool *pool)
 static void a_job_may_be_interrupted_anywhere_in_strict(void **state)
 {
     (void) state;
-    for (uint64_t seed = 0; seed < 4; seed++)
+    for (uint64_t seed = 0; seed < 6; seed++)
         intrude_on(seed, NULL, run_a_job);
 }
 
@@ -152,8 +155,36 @@ static void recover(dax_pool *pool)
 static void a_dead_holders_lines_go_before_its_lock_in_strict(void **state)
 {
     (void) state;
-    for (uint64_t seed = 0; seed < 8; seed++)
+    for (uint64_t seed = 0; seed < 64; seed += 2)
         intrude_on(seed, kill_a_holder, recover);
+}
+
+static void die_with_the_lock(pool_scene *scene, void *context)
+{
+    (void) context;
+    cause why;
+    victim_check(dax_allocator_enter(victim_open(scene, 2), &why), &why);
+}
+
+/* The dead host has the seat that the intruder tries first. */
+static void kill_a_stranger(pool_scene *scene)
+{
+    scene->options[2] = scene_rival(scene, COH_STRICT, 2);
+    memcpy(scene->options[2].host.name, "stranger", sizeof "stranger");
+    scene_kill(scene, UINT32_MAX, die_with_the_lock, NULL);
+}
+
+static void release_the_stranger(dax_pool *pool)
+{
+    cause why;
+    test_expect(dax_condemn(pool, "stranger", &why) && dax_collect(pool, &why), &why);
+}
+
+static void a_dead_hosts_lock_line_is_clean_before_its_seat_is_free_in_strict(void **state)
+{
+    (void) state;
+    for (uint64_t seed = 0; seed < 2; seed++)
+        intrude_on(seed, kill_a_stranger, release_the_stranger);
 }
 
 typedef struct {
@@ -207,6 +238,7 @@ int main(void)
         cmocka_unit_test(at_most_one_passes_a_splitter_in_strict),
         cmocka_unit_test(a_job_may_be_interrupted_anywhere_in_strict),
         cmocka_unit_test(a_dead_holders_lines_go_before_its_lock_in_strict),
+        cmocka_unit_test(a_dead_hosts_lock_line_is_clean_before_its_seat_is_free_in_strict),
         cmocka_unit_test(a_waiter_gets_the_lock_at_its_next_look_in_strict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

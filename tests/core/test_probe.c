@@ -2,6 +2,7 @@
 #include "tests/core/support/hosts.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 enum { HOSTS = 3, BUFFER = 16384, ROUNDS = 20 };
 
@@ -137,6 +138,19 @@ static void finds_that_flushes_carry_every_line(void **state)
     }
 }
 
+static void survives_a_flush_that_faults(void **state)
+{
+    test_memory memory;
+    test_view one;
+    test_memory_create(&memory, BUFFER, 1);
+    test_view_open(&one, &memory, test_mode(state), 0);
+    assert_int_equal(mprotect(one.view.base, COH_LINE, PROT_NONE), 0);
+    assert_true(coh_probe_faults(&one.view, one.view.base));
+    assert_false(coh_probe_faults(&one.view, one.view.base + BUFFER - COH_LINE));
+    test_view_close(&one);
+    test_memory_destroy(&memory);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +159,7 @@ int main(void)
         cmocka_unit_test(refuses_memory_that_loses_an_update),
         TEST_IN_ALL_MODES(names_a_host_that_never_arrives),
         TEST_IN_ALL_MODES(finds_that_flushes_carry_every_line),
+        TEST_IN_ALL_MODES(survives_a_flush_that_faults),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

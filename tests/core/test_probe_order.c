@@ -17,6 +17,7 @@ static void play(void (*part)(void *context, size_t host), uint64_t seeds)
         test_memory_create(&s.memory, AREA + BUFFER, seed);
         for (unsigned host = 0; host < HOSTS; host++) {
             test_view_open(&s.views[host], &s.memory, COH_STRICT, host);
+            memset(s.views[host].device, 0x5a, s.memory.size); /* which no cache has seen */
             s.probes[host] = (coh_probe){ .view = &s.views[host].view,
                                           .area = s.views[host].view.base,
                                           .hosts = HOSTS,

@@ -116,9 +116,12 @@ static void the_owner_flushes_only_what_it_must_in_strict(void **state)
     assert_int_equal(spent(&f, OWNER).lines_written, PART / COH_LINE);
     for (size_t round = 0; round < 3; round++) {
         assert_true(rma_post(f.owner, &origin, 1, RMA_NO_STORE, &why));
+        coh_store_fence(&f.scene.views[OWNER].view); /* time passes, and the signal arrives */
         assert_true(rma_start(f.origin, &owner, 1, 0, &why));
         test_put(f.origin, OWNER, round * 100000, &word, sizeof word);
-        assert_true(rma_complete(f.origin, &why) && rma_wait(f.owner, &why));
+        assert_true(rma_complete(f.origin, &why));
+        coh_store_fence(&f.scene.views[0].view);
+        assert_true(rma_wait(f.owner, &why));
         coh_counts counts = spent(&f, OWNER);
         assert_int_equal(counts.lines_written, 1);
         assert_int_equal(counts.lines_read, 1 + MARK_LINES + BLOCK / COH_LINE);
