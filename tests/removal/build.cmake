@@ -6,6 +6,7 @@ set_source_files_properties(coherence/view.c PROPERTIES COMPILE_DEFINITIONS DEFI
 
 add_library(removal_hooks STATIC ${CMAKE_CURRENT_LIST_DIR}/hooks.c)
 link_libraries(removal_hooks)
-foreach(function coh_strict_counts _cmocka_run_group_tests clock_gettime usleep)
+foreach(function coh_strict_counts pthread_create _cmocka_run_group_tests clock_gettime usleep
+        nanosleep)
     add_link_options(LINKER:--wrap=${function})
 endforeach()

@@ -2,11 +2,12 @@
  *
  *   REMOVAL_CASE   the number of the one test case to run; without it, the cases are listed
  *   REMOVAL_SITE   the site to switch off
- *   REMOVAL_TRACE  a file that gets each site that is reached, and "counts" if the case reads the
- *                  counters of strict mode, which any removal changes
+ *   REMOVAL_TRACE  a file that gets each site that is reached, and "unfit" if the case can fail
+ *                  after a removal that does no harm
  */
 #include "tests/removal/sites.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -41,26 +42,41 @@ bool site_is_kept(const char *site, int *state)
 
 coh_counts __real_coh_strict_counts(const coh_strict *strict);
 
+/* Any removal changes the counters. */
 coh_counts __wrap_coh_strict_counts(const coh_strict *strict)
 {
     static int state;
-    site_is_kept("counts", &state);
+    site_is_kept("unfit", &state);
     return __real_coh_strict_counts(strict);
 }
 
-/* The core's time-outs run on CPU time, and the main thread's naps only move the clock on. So a
+int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*body)(void *), void *argument);
+
+/* On a busy machine, threads that wait for each other can use up any limit on CPU time. */
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*body)(void *), void *argument)
+{
+    trace("unfit");
+    return __real_pthread_create(thread, attributes, body, argument);
+}
+
+/* The core's time-outs run on CPU time, and naps only move the clock on. So a
  * busy machine fails no case, and a case that waits in vain ends soon. */
 static uint64_t napped_ns;
 
-int __real_usleep(useconds_t microseconds);
 int __real_clock_gettime(clockid_t clock, struct timespec *now);
 
 int __wrap_usleep(useconds_t microseconds)
 {
-    if (gettid() != getpid())
-        return __real_usleep(microseconds);
     __atomic_fetch_add(&napped_ns, (uint64_t) microseconds * 1000, __ATOMIC_RELAXED);
     return 0;
+}
+
+int __wrap_nanosleep(const struct timespec *length, struct timespec *left)
+{
+    (void) left;
+    return __wrap_usleep((useconds_t) (length->tv_sec * 1000000 + length->tv_nsec / 1000));
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
