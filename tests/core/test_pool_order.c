@@ -133,18 +133,30 @@ static void a_job_may_be_interrupted_anywhere_in_strict(void **state)
         intrude_on(seed, NULL, run_a_job);
 }
 
-static void die_while_filling_a_record(pool_scene *scene, void *context)
+/* Returns the pool of a process that holds the allocator's lock. */
+static dax_pool *open_as_holder(pool_scene *scene, unsigned host)
 {
-    (void) context;
     cause why;
-    dax_pool *pool = victim_open(scene, 0);
-    victim_check(dax_allocator_enter(pool, &why), &why);
-    pool->tables.objects[0].name[0] ^= 0x55;
+    dax_pool *pool = test_pool_open_with(&scene->memory, &scene->options[host]);
+    dax_snapshot *snapshot = dax_allocator_enter(pool, &why);
+    test_expect(snapshot, &why);
+    dax_snapshot_free(snapshot);
+    return pool;
 }
 
+/* Leaves in the pool and the cache what a kill would, without the cost of a fork. */
+static void die(dax_pool *holder)
+{
+    pthread_mutex_unlock(&holder->guard);
+    dax_close(holder);
+}
+
+/* It dies while it fills a record. */
 static void kill_a_holder(pool_scene *scene)
 {
-    scene_kill(scene, UINT32_MAX, die_while_filling_a_record, NULL);
+    dax_pool *holder = open_as_holder(scene, 0);
+    holder->tables.objects[0].name[0] ^= 0x55;
+    die(holder);
 }
 
 static void recover(dax_pool *pool)
@@ -159,19 +171,12 @@ static void a_dead_holders_lines_go_before_its_lock_in_strict(void **state)
         intrude_on(seed, kill_a_holder, recover);
 }
 
-static void die_with_the_lock(pool_scene *scene, void *context)
-{
-    (void) context;
-    cause why;
-    victim_check(dax_allocator_enter(victim_open(scene, 2), &why), &why);
-}
-
 /* The dead host has the seat that the intruder tries first. */
 static void kill_a_stranger(pool_scene *scene)
 {
     scene->options[2] = scene_rival(scene, COH_STRICT, 2);
     memcpy(scene->options[2].host.name, "stranger", sizeof "stranger");
-    scene_kill(scene, UINT32_MAX, die_with_the_lock, NULL);
+    die(open_as_holder(scene, 2));
 }
 
 static void release_the_stranger(dax_pool *pool)
