@@ -12,13 +12,13 @@ setup() {
 # verify MODEL [-DNAME...]: prints the verifier's report.
 verify() {
     cd "$BATS_TEST_TMPDIR" && cp "$ROOT"/tests/models/*.pml . &&
-        spin "${@:2}" -a "$1.pml" && cc -w -DSAFETY -DNOFAIR -DMEMLIM=4096 pan.c -o pan &&
+        spin "${@:2}" -a "$1.pml" && cc -w "-O${OPTIMIZE:-0}" -DSAFETY -DNOFAIR -DMEMLIM=4096 pan.c -o pan &&
         TIME_LIMIT=900 limited ./pan -m100000 -w23 -n
 }
 
 # holds MODEL [-DNAME...]: a search that ran to its end found nothing.
 holds() {
-    run verify "$@"
+    OPTIMIZE=1 run verify "$@"
     expect_success
     expect_output 'errors: 0$'
     expect_lines 0 'too small|not completed|MEMLIM|out of memory'
@@ -64,14 +64,16 @@ catches_all() {
 @test "a job keeps its space while it lives, and returns it clean, also across a crash" {
     holds lease
     holds lease -DNEIGHBOURS
+    holds lease -DRELEASES
 }
 
 @test "Spin catches each broken lease" {
     catches_all lease
 }
 
-@test "at most one host passes a splitter" {
+@test "at most one host passes a splitter, also across a crash" {
     holds splitter
+    holds splitter -DCRASHES -DATTEMPTS=2
 }
 
 @test "Spin catches each broken splitter" {

@@ -1,9 +1,12 @@
-/* A job's lease: job.c, lease.c, sweep.c and allocator.c of dax_alloc/, in a pool with room for one
- * job and one object. A process of host 0 creates the first job, and one of host 1 joins it and
- * leaves a dirty line in the object. Once the first process is gone, another of host 0 creates a
- * second job in the same place. With NEIGHBOURS, host 1 stays out, and that other process runs
- * beside the first: it joins the first job or tries to create the second. One process may be killed
- * at any step, or host 1 may lose power; a later process of that host then collects garbage.
+/* A job's lease: job.c, lease.c, object.c, sweep.c, reclaim.c and allocator.c of dax_alloc/, in a
+ * pool with room for one job and one object. A process of host 0 creates the first job, and one of
+ * host 1 joins it and leaves a dirty line in the object. Once the first process is gone, another of
+ * host 0 creates a second job in the same place. With NEIGHBOURS, host 1 stays out, and that other
+ * process runs beside the first: it joins the first job or tries to create the second. One process
+ * may be killed at any step, or host 1 may lose power; a later process of that host then collects
+ * garbage.
+ *
+ * With RELEASES, hosts 0 and 1 each give up their hold on the first job's object before they leave.
  *
  * The allocator's lock is one step here, and stays with a host whose process dies: lock.pml and
  * splitter.pml stand for the rest. A record is its seal alone.
@@ -18,7 +21,11 @@
  *   NO_FLUSH_AFTER_KILL  a dead holder's lock is released with its stores still cached
  *   JOB_FREED_FIRST      the sweep frees a job before its objects
  *   NO_EVICTION          a rebooted host leaves its old leases
+ *   RELEASE_KEEPS_LINES  a host gives up its hold without dropping its cached lines
  */
+#ifdef RELEASE_KEEPS_LINES
+#define RELEASES
+#endif
 #ifdef LEASE_BEFORE_LOCK
 #define NEIGHBOURS /* only a neighbour can take the lease for dead */
 #endif
@@ -38,6 +45,7 @@
 #define WITHOUT_OBJECTS (BIT(OBJECT) - 1)
 #define WITH_OBJECTS (BIT(DATA) - 1)
 #define NOBODY 0
+#define HOLDS 2
 #define creates (me == 0 || job == 2)
 
 /* The kernel lock of a job on a host: the job that each process holds it for. */
@@ -76,7 +84,7 @@ inline look_for_lease(lines)
 {
     look(lines);
     seen = load(JOB);
-    atomic { leased = LEASED; present = lines == WITH_OBJECTS && load(OBJECT) == 1; stop_looking() }
+    atomic { leased = LEASED; present = lines == WITH_OBJECTS && load(OBJECT) != 0; stop_looking() }
 }
 
 inline set(line, value)
@@ -102,9 +110,9 @@ inline sweep()
     fi
 }
 
-inline enter_allocator()
+/* With the gate in hand. */
+inline resume_seat()
 {
-    atomic { gate[HOST] == NOBODY -> gate[HOST] = me + 1 }
     if
     :: holder == HOST + 1 -> /* a dead process's */
 #ifndef NO_FLUSH_AFTER_KILL
@@ -112,7 +120,13 @@ inline enter_allocator()
 #endif
         holder = NOBODY
     :: else
-    fi;
+    fi
+}
+
+inline enter_allocator()
+{
+    atomic { gate[HOST] == NOBODY -> gate[HOST] = me + 1 }
+    resume_seat();
     atomic { holder == NOBODY -> holder = HOST + 1 }
     look(WITH_OBJECTS);
     atomic {
@@ -165,6 +179,12 @@ inline end_lease()
 inline reclaim()
 {
     look_for_lease(WITHOUT_OBJECTS);
+    if /* dax_allocator_recover() */
+    :: atomic { gate[HOST] == NOBODY && holder == HOST + 1 -> gate[HOST] = me + 1 }
+        resume_seat();
+        gate[HOST] = NOBODY
+    :: gate[HOST] != NOBODY || holder != HOST + 1
+    fi;
     if
     :: atomic { leased && seen != 0 -> ending = seen }; end_lease()
     :: !leased || seen == 0
@@ -206,13 +226,25 @@ inline start()
 #endif
 }
 
+/* dax_object_release(), whose invalidation has no fence of its own. */
+inline release_object()
+{
+#ifndef RELEASE_KEEPS_LINES
+    invalidate(BIT(DATA));
+#endif
+    enter_allocator();
+    assert(load(OBJECT) > 1 || !((dirty[0] | dirty[1]) & BIT(DATA)));
+    set(OBJECT, load(OBJECT) - 1);
+    exit_allocator()
+}
+
 inline use_object()
 {
     if
     :: creates ->
         enter_allocator();
         assert(load(JOB) == job && LEASED);
-        set(OBJECT, 1);
+        set(OBJECT, HOLDS);
         exit_allocator();
         atomic { announced = true; present = true; seen = 0 }
     :: else -> look_for_lease(WITH_OBJECTS); present = present && leased && seen == job
@@ -220,12 +252,18 @@ inline use_object()
     if
     :: atomic {
            present ->
-           assert(device[JOB] == job && device[OBJECT] == 1 && device[LEASE(HOST)] == 1);
+           assert(device[JOB] == job && device[OBJECT] != 0 && device[LEASE(HOST)] == 1);
            if
            :: me != 0 -> store(DATA, job)
            :: else
            fi
        }
+#ifdef RELEASES
+        if
+        :: job == 1 -> release_object()
+        :: else
+        fi
+#endif
     :: !present
     fi
 }
