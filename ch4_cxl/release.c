@@ -103,6 +103,18 @@ int cxl_network_init_world(void)
     return MPI_SUCCESS;
 }
 
+static int (*before_commit)(MPIR_Comm *comm);
+
+/* The network connects its ranks here instead, so this is where it finds a host unreachable. */
+static int wire_up(MPIR_Comm *comm)
+{
+    cause why;
+    int error = before_commit(comm);
+    if (comm == MPIR_Process.comm_world && !cxl_succeeded(error, &why))
+        cxl_contact_failed(&why);
+    return error;
+}
+
 /* Called once, for MPI_COMM_WORLD. With one VCI, all that ucx does here is to wait for every rank
  * to poll it, which a host whose pools reach all others never does. */
 static int comm_set_vcis(MPIR_Comm *comm, int implicit, int reserved, MPIDI_num_vci_t *of_rank)
@@ -167,7 +179,13 @@ static int post_init(void)
 {
     if (!cxl.network.started)
         return MPI_SUCCESS;
+#if CXL_SINCE(4, 2)
+    MPIDI_global.is_initialized = true; /* until then, ofi refuses a synchronous send */
     cxl_make_contact();
+    MPIDI_global.is_initialized = false;
+#else
+    cxl_make_contact();
+#endif
     return cxl.network.table->post_init();
 }
 
@@ -200,6 +218,8 @@ void cxl_enter_release(cxl_table *table)
     table->am_can_do_tag = am_can_do_tag;
 #endif
 #if CXL_SINCE(5, 0)
+    before_commit = table->mpi_comm_commit_pre_hook;
+    table->mpi_comm_commit_pre_hook = wire_up;
     table->comm_set_vcis = comm_set_vcis;
     table->insert_upid = insert_upid;
     table->dynamic_sendrecv = dynamic_sendrecv;
