@@ -27,13 +27,6 @@ need_programs() {
     ((${#missing[@]} == 0)) || die "these programs are missing: ${missing[*]}"
 }
 
-# Writes standard input to a file, and keeps the file's time if it holds that already.
-write_if_changed() {
-    local text
-    text=$(cat)
-    [[ -e $1 && $(<"$1") == "$text" ]] || printf '%s\n' "$text" >"$1"
-}
-
 # step NAME COMMAND...: runs COMMAND with its output in build/logs/NAME.log. Shows the log's last
 # line every 30 seconds, and its end if the command fails.
 step() {
