@@ -174,18 +174,27 @@ int cxl_network_init_world(void)
     return cxl.network.table->init_world();
 }
 
+#if CXL_SINCE(4, 2)
 /* The first call in which messages work. */
+static int init_vcis(int wanted, int *granted)
+{
+    *granted = wanted;
+    if (!cxl.network.started)
+        return MPI_SUCCESS;
+    MPIDI_global.is_initialized = true; /* until then, ofi refuses a synchronous send */
+    cxl_make_contact();
+    MPIDI_global.is_initialized = false;
+    return cxl.network.table->init_vcis(wanted, granted);
+}
+#endif
+
+/* In 4.0, the first call in which messages work. */
 static int post_init(void)
 {
     if (!cxl.network.started)
         return MPI_SUCCESS;
-#if CXL_SINCE(4, 2)
-    MPIDI_global.is_initialized = true; /* until then, ofi refuses a synchronous send */
-    cxl_make_contact();
-    MPIDI_global.is_initialized = false;
-#else
-    cxl_make_contact();
-#endif
+    if (!CXL_SINCE(4, 2))
+        cxl_make_contact();
     return cxl.network.table->post_init();
 }
 
@@ -200,14 +209,6 @@ static int upids_to_gpids(int count, int *sizes, char *upids, uint64_t *gpids)
     int error = cxl_reach_other_jobs();
     return error ? error : cxl.network.table->upids_to_gpids(count, sizes, upids, gpids);
 }
-
-#if CXL_SINCE(4, 2)
-static int init_vcis(int wanted, int *granted)
-{
-    *granted = wanted;
-    return cxl.network.started ? cxl.network.table->init_vcis(wanted, granted) : MPI_SUCCESS;
-}
-#endif
 
 #endif
 
