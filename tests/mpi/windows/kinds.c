@@ -262,9 +262,10 @@ void mismatches_are_refused(void)
                  "moves 16 bytes, and its target buffer holds 8");
     expect_error(MPI_Get(data, 1, MPI_LONG, 0, 0, 2, MPI_LONG, w.win), MPI_ERR_TRUNCATE,
                  "its result buffer holds 8");
-    /* MPICH 5 finds this one before the netmod does. */
+    /* From 4.2 on, MPICH finds this one before the netmod does. */
+    bool by_mpich = MPICH_NUMVERSION >= MPICH_CALC_VERSION(4, 2, 0, 0, 0);
     expect_error(MPI_Accumulate(data, 1, MPI_LONG, 0, 0, 1, MPI_DOUBLE, MPI_SUM, w.win),
-                 MPI_ERR_TYPE, MPI_VERSION < 5 ? "the same predefined datatype" : "does not match");
+                 MPI_ERR_TYPE, by_mpich ? "does not match" : "the same predefined datatype");
     expect_error(MPI_Accumulate(data, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, MPI_BXOR, w.win),
                  MPI_ERR_OP, "MPI_BXOR");
     MPI_Win_unlock_all(w.win);
