@@ -16,7 +16,7 @@ typedef char MPIDI_CXL_part_t;
 typedef struct cxl_window *MPIDI_CXL_win_t;
 
 /* In the attributes of a window whose operations all go to the netmod, even on local targets. */
-#define MPIDI_CXL_WINATTR_DIRECT (1U << 16)
+#define MPIDI_CXL_WINATTR_ALL_TARGETS (1U << 16)
 
 /* Stands for every target of such a window. It is never local. */
 extern struct MPIDI_av_entry MPIDI_CXL_pool_av;

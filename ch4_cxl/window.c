@@ -10,7 +10,7 @@
 static const char INFO_KEY[] = "cxl_window";
 
 /* In the attributes of a window that has a cxl_window. */
-#define ADOPTED (MPIDI_CXL_WINATTR_DIRECT << 1)
+#define ADOPTED (MPIDI_CXL_WINATTR_ALL_TARGETS << 1)
 
 int cxl_window_error(int error_class, const cause *why)
 {
@@ -51,7 +51,7 @@ static int adopt(MPIR_Win *win)
     cxl_window *window = win->dev.netmod.cxl = cxl_allocate(1, sizeof *window);
     MPIDI_WIN(win, winattr) |= ADOPTED;
     if (!MPIDIG_WIN(win, shared_table))
-        MPIDI_WIN(win, winattr) |= MPIDI_CXL_WINATTR_DIRECT;
+        MPIDI_WIN(win, winattr) |= MPIDI_CXL_WINATTR_ALL_TARGETS;
     if (win->create_flavor == MPI_WIN_FLAVOR_DYNAMIC)
         return MPI_SUCCESS;
     window->members = cxl_allocate(win->comm_ptr->local_size, sizeof *window->members);
@@ -73,7 +73,7 @@ static int dismantle(MPIR_Win *win)
 {
     if (!(MPIDI_WIN(win, winattr) & ADOPTED))
         return MPI_SUCCESS;
-    MPIDI_WIN(win, winattr) &= ~(ADOPTED | MPIDI_CXL_WINATTR_DIRECT);
+    MPIDI_WIN(win, winattr) &= ~(ADOPTED | MPIDI_CXL_WINATTR_ALL_TARGETS);
     cxl_window *window = cxl_window_of(win);
     MPIR_Comm *neighbours = win->comm_ptr->node_comm;
     cause why;

@@ -27,7 +27,8 @@ static inline cxl_window *cxl_window_of(MPIR_Win *win)
 /* NULL for a relayed window. */
 static inline rma_window *cxl_direct(MPIR_Win *win)
 {
-    return MPIDI_WIN(win, winattr) & MPIDI_CXL_WINATTR_DIRECT ? cxl_window_of(win)->direct : NULL;
+    return MPIDI_WIN(win, winattr) & MPIDI_CXL_WINATTR_ALL_TARGETS ? cxl_window_of(win)->direct
+                                                                   : NULL;
 }
 
 /* An MPI error code of that class, which carries the cause. */
