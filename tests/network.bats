@@ -53,6 +53,12 @@ fails_once() {
     on_both_networks cluster_job 1,2,1 generic put_and_get take_tickets reduce_to_every_root all_to_all
 }
 
+# A rank that never yields needs a time slice for each, and would reach the time limit.
+@test "2 ranks on 1 core finish 60,000 flushes with no pool" {
+    use_cores 1
+    on_both_networks cluster_job 1,1 routes many_flushes
+}
+
 @test "MPI_Finalize ends when one rank is late to close its connections" {
     on_both_networks cluster_job 1,1,1 late_finalize
     mix_routes

@@ -57,7 +57,7 @@ with_both_queue_sizes() {
 
 # Ranks that never yield need a time slice or more for each, and would reach the time limit.
 @test "8 ranks on 2 cores finish 10,000 allreduces" {
-    taskset -pc "$(taskset -pc $BASHPID | sed 's/.*: //' | grep -Eo '[0-9]+' | head -n 2 | paste -sd ,)" $BASHPID
+    use_cores 2
     pool_job --hosts 2 --ppn 4 -- generic many_allreduces
 }
 

@@ -37,6 +37,12 @@ setting() {
     done
 }
 
+# use_cores COUNT: confines the rest of the test to that many cores, at most.
+use_cores() {
+    local test=$BASHPID
+    taskset -pc "$(taskset -pc $test | sed 's/.*: //' | grep -Eo '[0-9]+' | head -n "$1" | paste -sd ,)" $test
+}
+
 # program NAME [FLAG...]: prints the path of the program made from tests/mpi/NAME.{c,cpp,f,f90} or
 # from tests/mpi/NAME/*.c, and compiles it if it is out of date.
 program() {

@@ -117,6 +117,25 @@ static void window_starts_inside_a_page(void)
     CHECK_EQUAL(page[0], 0);
 }
 
+static void many_flushes(void)
+{
+    enum { ROUNDS = 30000 };
+    MPI_Win window;
+    int cell = 0, next = (world_rank + 1) % world_size;
+    MPI_Win_create(&cell, sizeof cell, sizeof cell, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    MPI_Win_lock_all(0, window);
+    for (int round = 1, back; round <= ROUNDS; round++) {
+        MPI_Put(&round, 1, MPI_INT, next, 0, 1, MPI_INT, window);
+        MPI_Win_flush(next, window);
+        MPI_Get(&back, 1, MPI_INT, next, 0, 1, MPI_INT, window);
+        MPI_Win_flush_all(window);
+        CHECK_EQUAL(back, round);
+    }
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+    CHECK_EQUAL(cell, ROUNDS);
+}
+
 /* Rank 0 has a neighbour on its host, and the last rank is on another. The large message from afar
  * has matched, but not arrived, when the receive is cancelled or the neighbour's message comes. */
 static void wildcard_that_has_half_matched(void)
@@ -212,6 +231,7 @@ int main(int argc, char **argv)
         TEST_CASE(one_mebibyte_in_parts),
         TEST_CASE(accumulates_keep_their_order),
         TEST_CASE(window_starts_inside_a_page),
+        TEST_CASE(many_flushes),
         TEST_CASE(wildcard_that_has_half_matched),
         TEST_CASE(flood_the_last_rank),
         TEST_CASE(last_rank_exits),
