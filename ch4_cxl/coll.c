@@ -25,12 +25,11 @@ static cxl_comm *state_of(MPIR_Comm *comm, MPIR_Request **request)
     return state && (state->team || (state->pods && !request)) ? state : NULL;
 }
 
-/* MPICH returns early from a reduce, an allgather or an alltoall with a count of zero. Another rank
- * may give the same signature as a count of empty elements, and must stay in step with that one. */
+/* MPICH returns early from most calls with a count of zero. Another rank may give the same signature
+ * as a count of empty elements, and must stay in step with that one, with or without a pool. */
 static bool is_empty(MPI_Aint count, MPI_Datatype type, const MPIR_Comm *comm)
 {
-    return cxl.collectives_started && comm->comm_kind == MPIR_COMM_KIND__INTRACOMM &&
-           cxl_layout_of(count, type).size == 0;
+    return comm->comm_kind == MPIR_COMM_KIND__INTRACOMM && cxl_layout_of(count, type).size == 0;
 }
 
 static int error_of(coll_outcome outcome)
@@ -141,7 +140,7 @@ bool MPIDI_CXL_bcast(void *buffer, MPI_Aint count, MPI_Datatype type, int root, 
 {
     cxl_comm *state = state_of(comm, request);
     if (!state)
-        return false;
+        return is_empty(count, type, comm);
     if (state->pods) {
         *error = cxl_pods_bcast(state->pods, buffer, count, type, root, comm);
         return true;

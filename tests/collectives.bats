@@ -2,7 +2,8 @@
 load lib/harness
 
 MIB=$((1 << 20))
-RESULTS=(broadcasts allgathers alltoalls sums ordered_reductions located_maxima same_bits predefined_operations)
+RESULTS=(broadcasts allgathers alltoalls sums ordered_reductions located_maxima same_bits
+    predefined_operations odd_elements empty_elements)
 SMALL=(--pool-size 64M)
 
 @test "collectives are right on two hosts, in every mode" {
@@ -25,6 +26,16 @@ SMALL=(--pool-size 64M)
     job --hosts 3 --ppn 2,1,2 --off-pool 1 --coherence strict "${SMALL[@]}" -- \
         collectives "${RESULTS[@]}" outstanding
     expect_report '.collectives.pods > 1 and .collectives.pool > 1'
+}
+
+@test "collectives are right on one host" {
+    job --hosts 1 --ppn 3 -- collectives "${RESULTS[@]}"
+}
+
+@test "collectives are right with COLLECTIVES=off" {
+    setting COLLECTIVES=off
+    MODES=strict pool_job --hosts 3 --ppn 1,2,2 "${SMALL[@]}" -- collectives "${RESULTS[@]}"
+    expect_report '.collectives.pool == 0'
 }
 
 @test "an allreduce gives the same bits on a rerun, in any mode" {

@@ -36,6 +36,9 @@ int reduce(group *g, const void *send, void *receive, int count, MPI_Datatype ty
 /* An int that depends on the call, a rank and a position. Sums of them do not overflow. */
 int value_of(const group *g, int rank, int index);
 
+/* What the ints hold that no call may write. */
+enum { UNTOUCHED = -7 };
+
 /* An array of ints, on odd ranks with a gap after each. All ranks' have the same signature. */
 typedef struct {
     int *memory;
@@ -55,7 +58,7 @@ static inline int *int_at(const ints *array, int index)
 }
 
 void broadcasts(void), allgathers(void), alltoalls(void), empty_elements(void);
-void sums(void), ordered_reductions(void), located_maxima(void), same_bits(void);
+void sums(void), ordered_reductions(void), located_maxima(void), same_bits(void), odd_elements(void);
 void predefined_operations(void), wrong_sizes(void), outstanding(void), threads(void);
 
 #endif

@@ -1,7 +1,5 @@
 #include "tests/mpi/collectives/cases.h"
 
-enum { UNTOUCHED = -7 };
-
 void on_each_group(void (*check)(group *g))
 {
     MPI_Comm comms[3] = { MPI_COMM_WORLD };
@@ -99,11 +97,17 @@ int main(int argc, char **argv)
         TEST_CASE(same_bits),
         TEST_CASE(ordered_reductions),
         TEST_CASE(located_maxima),
+        TEST_CASE(odd_elements),
         TEST_CASE(wrong_sizes),
         TEST_CASE(outstanding),
         TEST_CASE(threads),
         TEST_CASE(predefined_operations),
         TEST_CASE(empty_elements),
     };
-    return run_cases(argc, argv, MPI_THREAD_MULTIPLE, cases, COUNT_OF(cases));
+    /* Within a host, MPICH has other algorithms for a program with one thread. */
+    int level = argc > 1 ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE;
+    for (int i = 1; i < argc; i++)
+        if (strcmp(argv[i], "threads") == 0)
+            level = MPI_THREAD_MULTIPLE;
+    return run_cases(argc, argv, level, cases, COUNT_OF(cases));
 }

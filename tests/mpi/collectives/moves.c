@@ -76,6 +76,8 @@ static void check_empty(group *g)
     int count = g->rank % 2, in = 0, out = 0;
     MPI_Type_contiguous(0, MPI_INT, &empty);
     MPI_Type_commit(&empty);
+    for (int root = 0; root < g->size; root++)
+        bcast(g, &in, count, empty, root);
     allgather(g, &in, count, empty, &out, count, empty);
     alltoall(g, &in, count, empty, &out, count, empty);
     MPI_Type_free(&empty);
