@@ -34,10 +34,22 @@ netpipe() {
 # the column heads and the counts of zero is a failure.
 scalapack() {
     cp -L "$SCALAPACK"/{.,PBLAS,BLACS}/*.dat .
+    # ScaLAPACK 2.2.1's PSLACON and PDLACON branch on a variable that they never set, so the ranks can
+    # part ways and hang, on Debian's MPICH too. These four run without their condition estimates.
+    [[ ! $1 =~ ^x[sd](lu|llt)$ ]] || sed -i '/Test Cond\. Est\./s/^T/F/' LU.dat LLT.dat
     TIME_LIMIT=900 run job --ppn 2 --pool-size 64M -- "$SCALAPACK/$1"
     expect_success && expect_output 'PASSED|Passed|passed' && expect_pool_only || return
     output=$(sed -E 's/ 0 (tests completed and failed|FAILED)//; s/PASSED +FAILED +SKIPPED//' <<<"$output")
     expect_lines 0 'FAILED|Failed|and failed|\| +P[A-Z0-9]+ +[0-9]+ +[0-9]+ +[1-9]'
+}
+
+# The last of its tests is of BLACS_ABORT, so the job must fail, and leaves no report.
+blacs() {
+    cp -L "$SCALAPACK"/BLACS/*.dat .
+    setting FALLBACK=none
+    run job --ppn 2 --pool-size 64M -- "$SCALAPACK/$1"
+    expect_lines 22 'TESTS; .* 0 FAILED' && expect_lines 1 'killed other procs' &&
+        expect_lines 0 '^ *FAILED|ERROR'
 }
 
 coarrays() {
@@ -59,16 +71,25 @@ coarrays() {
     expect_output "^$PREFIX/bin/mpiexec$" "libmpich.so.12 => $PREFIX/lib/"
 }
 
+@test "a program whose DT_RPATH leads to another MPICH uses the pool with LD_PRELOAD" {
+    ln -s /usr/lib/x86_64-linux-gnu/libmpich.so.12 libmpi.so.12
+    cc -D_GNU_SOURCE -I"$ROOT" -I"$PREFIX/include" "$ROOT"/tests/mpi/{ring,support/*}.c -o pinned \
+        -L"$PREFIX/lib" -lmpi -Wl,--disable-new-dtags,-rpath,"$PWD"
+    run -0 limited cxlmpi run --hosts 1 --pool off -- ldd pinned
+    expect_output "libmpi.so.12 => $PWD/"
+    pool_job -- env LD_PRELOAD="$PREFIX/lib/libmpi.so.12" ./pinned
+}
+
 @test "NetPIPE's integrity mode passes through the pool" {
     netpipe software
     netpipe strict
 }
 
-@test "NetPIPE's integrity mode passes with preposted, synchronous and wildcard messages" {
+# Its -z hangs on any MPICH: it gives -1 for a wildcard, which there is MPI_PROC_NULL.
+@test "NetPIPE's integrity mode passes with preposted and synchronous messages" {
     full_only
     netpipe strict -a
     netpipe strict -S
-    netpipe strict -z
     netpipe hardware
 }
 
@@ -81,6 +102,11 @@ coarrays() {
     full_only
     mapfile -t names < <(cd "$SCALAPACK" && printf '%s\n' x[sdcz]* PBLAS/*tst)
     each scalapack "${names[@]}"
+}
+
+@test "the BLACS testers pass with no network" {
+    setting COHERENCE=strict
+    each blacs xCbtest xFbtest
 }
 
 @test "some of OpenCoarrays' tests pass through the pool" {
