@@ -20,9 +20,15 @@ suite() {
     suite --pool-only --pool-size 32M pt2pt
 }
 
-@test "pt2pt and part with generated datatypes" {
+@test "pt2pt, part, coll and attr with generated datatypes" {
     full_only
-    suite --pool-only --datatypes pt2pt part
+    suite --pool-only --datatypes pt2pt part coll attr
+}
+
+@test "rma with generated datatypes" {
+    full_only
+    suite --pool-only --datatypes --set WINDOWS=relayed rma
+    suite --pool-only --datatypes --set WINDOWS=direct rma
 }
 
 @test "coll" {
