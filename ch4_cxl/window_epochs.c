@@ -78,9 +78,21 @@ static bool test_direct(rma_window *direct, int *flag, cause *why)
     return in_turn;
 }
 
+/* CH4 polls only after it has decided on "no". A barrier in the pool reads no message, so this looks
+ * again for origins that completed before one: once, and then for as long as polls find work. */
+static int test_relayed(MPIR_Win *win, int *flag)
+{
+    enum { MOST_LOOKS = 256 };
+    for (int looks = 1;; looks++) {
+        int error = MPIDIG_mpi_win_test(win, flag);
+        if (error || *flag || looks == MOST_LOOKS || (looks > 1 && cxl.idle_polls > 0))
+            return error;
+    }
+}
+
 static int win_test(MPIR_Win *win, int *flag)
 {
-    DIRECT_OR_RELAYED(test_direct(direct, flag, &why), MPIDIG_mpi_win_test(win, flag));
+    DIRECT_OR_RELAYED(test_direct(direct, flag, &why), test_relayed(win, flag));
 }
 
 static int win_lock(int type, int rank, int assertions, MPIR_Win *win, MPIDI_av_entry_t *peer)

@@ -48,6 +48,10 @@ ALL_MODES="software strict hardware"
     pool_job --hosts 2 --ppn 2,2 -- matching probes
 }
 
+@test "after a barrier, probes find the messages that were sent before it" {
+    MODES=$ALL_MODES pool_job --hosts 3 --ppn 2,2,1 -- matching probes_after_a_barrier
+}
+
 @test "a wildcard receive of a large or synchronous message that has already arrived" {
     pool_job --hosts 2 --ppn 2,1 -- matching wildcard_after_arrival
 }

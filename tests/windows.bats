@@ -76,6 +76,10 @@ on_both_kinds() {
     on_both_kinds 2 --hosts 2 --ppn 2,1 -- windows polls_end polls_let_messages_through
 }
 
+@test "after a barrier, MPI_Win_test sees the origins that completed before it" {
+    on_both_kinds 1 "${FIVE_RANKS[@]}" -- windows test_after_a_barrier
+}
+
 @test "threads share a window" {
     on_both_kinds 1 --hosts 2 --ppn 2,1 -- windows threads_share_a_window
 }

@@ -120,6 +120,31 @@ static void probes(void)
     run_streams(probe_and_receive);
 }
 
+/* MPI does not promise this, but programs that do not know their senders often count on it. */
+static void probes_after_a_barrier(void)
+{
+    for (int round = 0; round < 200; round++) {
+        int found = 1, received = 0, value = 0;
+        if (world_rank != 0)
+            MPI_Send(&round, 1, MPI_INT, 0, 1, MPI_COMM_WORLD);
+        MPI_Barrier(MPI_COMM_WORLD);
+        while (world_rank == 0 && found) {
+            MPI_Message message;
+            if (round % 2)
+                MPI_Improbe(MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, &found, &message, MPI_STATUS_IGNORE);
+            else
+                MPI_Iprobe(MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+            if (found && round % 2)
+                MPI_Mrecv(&value, 1, MPI_INT, &message, MPI_STATUS_IGNORE);
+            else if (found)
+                MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            received += found && value == round;
+        }
+        CHECK_EQUAL(received, world_rank == 0 ? world_size - 1 : 0);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 /* Each rank in turn sends every size, in standard and in synchronous mode, with the tag 1. */
 static void run_each_size(void (*receive)(int source, int size, uint64_t seed))
 {
@@ -244,6 +269,7 @@ int main(int argc, char **argv)
         TEST_CASE(wildcards_with_cancels),          TEST_CASE(probes),
         TEST_CASE(wildcard_after_arrival),          TEST_CASE(wildcard_matched_probe),
         TEST_CASE(cancelled_receive_takes_nothing), TEST_CASE(truncation),
+        TEST_CASE(probes_after_a_barrier),
     };
     return run_cases(argc, argv, MPI_THREAD_SINGLE, cases, COUNT_OF(cases));
 }

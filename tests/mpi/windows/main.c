@@ -44,6 +44,7 @@ int main(int argc, char **argv)
         TEST_CASE(bytes_of_one_line),
         TEST_CASE(locks_exclude),
         TEST_CASE(polls_end),
+        TEST_CASE(test_after_a_barrier),
         TEST_CASE(polls_let_messages_through),
         TEST_CASE(target_sleeps),
         TEST_CASE(threads_share_a_window),

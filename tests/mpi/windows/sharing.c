@@ -126,6 +126,33 @@ void polls_end(void)
     MPI_Win_free(&w.win);
 }
 
+/* MPI lets MPI_Win_test say no for a while, but programs expect yes after a barrier. */
+void test_after_a_barrier(void)
+{
+    window w = new_window(MPI_COMM_WORLD, sizeof(long), sizeof(long));
+    MPI_Group all, target, origins;
+    MPI_Win_get_group(w.win, &all);
+    MPI_Group_incl(all, 1, (int[]){ 0 }, &target);
+    MPI_Group_excl(all, 1, (int[]){ 0 }, &origins);
+    for (int round = 0; round < 200; round++) {
+        int ended = 0;
+        if (w.rank == 0) {
+            MPI_Win_post(origins, 0, w.win);
+        } else {
+            MPI_Win_start(target, 0, w.win);
+            MPI_Win_complete(w.win);
+        }
+        MPI_Barrier(w.comm);
+        if (w.rank == 0)
+            MPI_Win_test(w.win, &ended);
+        CHECK_EQUAL(ended, w.rank == 0);
+    }
+    MPI_Group_free(&all);
+    MPI_Group_free(&target);
+    MPI_Group_free(&origins);
+    MPI_Win_free(&w.win);
+}
+
 /* The flag comes only after a synchronous send, which the polling rank must answer. */
 void polls_let_messages_through(void)
 {

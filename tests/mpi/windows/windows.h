@@ -37,6 +37,7 @@ void sums_on_unequal_parts(void);
 void bytes_of_one_line(void);
 void locks_exclude(void);
 void polls_end(void);
+void test_after_a_barrier(void);
 void polls_let_messages_through(void);
 void target_sleeps(void);
 void threads_share_a_window(void);
