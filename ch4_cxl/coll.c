@@ -128,6 +128,9 @@ static bool perform(operation *op, MPIR_Comm *comm, MPIR_Request **request, int 
 bool MPIDI_CXL_barrier(MPIR_Comm *comm, MPIR_Request **request, int *error)
 {
     cxl_comm *state = state_of(comm, request);
+    /* MPI lets a barrier overtake messages, but programs probe once after it. */
+    if (state && cxl.queue)
+        queue_fence_sends(cxl.queue);
     if (state && state->pods)
         *error = cxl_pods_barrier(state->pods);
     else if (state)

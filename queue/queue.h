@@ -71,6 +71,9 @@ void queue_send_later(queue *q, size_t peer, queue_message *message);
  * moved, or -1 if the pool holds what no sender wrote. */
 int queue_poll(queue *q, cause *why);
 
+/* Returns when what this rank has written is in the pools, where a receiver's next look finds it. */
+void queue_fence_sends(const queue *q);
+
 /* Whether any message still waits in this rank's memory. */
 bool queue_has_backlog(const queue *q);
 

@@ -307,6 +307,12 @@ int queue_send_backlog(queue *q)
     return frames;
 }
 
+void queue_fence_sends(const queue *q)
+{
+    for (size_t i = 0; i < q->pool_count; i++)
+        coh_store_fence(q->pools[i].area.view);
+}
+
 bool queue_has_backlog(const queue *q)
 {
     return q->backlogged != NULL;

@@ -18,6 +18,19 @@ static void carries_every_size(void **state)
     pod_close(&p);
 }
 
+static void shows_fenced_sends_to_one_poll(void **state)
+{
+    pod p;
+    pod_open(&p, (pod_plan){ .mode = test_mode(state), .hosts = 2, .ranks = { 1, 1 } });
+    for (uint32_t sent = 1; sent <= 200; sent++) {
+        assert_true(pod_send(&p.ranks[0], 1, 12, sent, false));
+        queue_fence_sends(p.ranks[0].queue);
+        pod_poll(&p.ranks[1]);
+        assert_int_equal(p.ranks[1].received[0], sent);
+    }
+    pod_close(&p);
+}
+
 enum { MESSAGES_TO_EACH = 150 };
 
 static size_t random_size(unsigned short random[3])
@@ -169,6 +182,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST_IN_ALL_MODES(carries_every_size),
+        TEST_IN_ALL_MODES(shows_fenced_sends_to_one_poll),
         TEST_IN_ALL_MODES(keeps_order_in_random_traffic),
         TEST_IN_ALL_MODES(holds_back_both_until_they_receive),
         TEST_IN_ALL_MODES(needs_nothing_more_from_the_sender),
