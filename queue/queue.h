@@ -71,7 +71,7 @@ void queue_send_later(queue *q, size_t peer, queue_message *message);
  * moved, or -1 if the pool holds what no sender wrote. */
 int queue_poll(queue *q, cause *why);
 
-/* Returns when what this rank has written is in the pools, where a receiver's next look finds it. */
+/* Returns when this rank's writes are in the pools, where a receiver's next look finds them. */
 void queue_fence_sends(const queue *q);
 
 /* Whether any message still waits in this rank's memory. */

@@ -58,7 +58,8 @@ static inline int *int_at(const ints *array, int index)
 }
 
 void broadcasts(void), allgathers(void), alltoalls(void), empty_elements(void);
-void sums(void), ordered_reductions(void), located_maxima(void), same_bits(void), odd_elements(void);
+void sums(void), ordered_reductions(void), located_maxima(void), same_bits(void),
+    odd_elements(void);
 void predefined_operations(void), wrong_sizes(void), outstanding(void), threads(void);
 
 #endif

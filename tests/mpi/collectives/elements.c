@@ -78,8 +78,8 @@ static void check_shapes(group *g)
         { .count = 5, .ints = 2, .step = 5001, .gap = 5000 },              /* mostly gap */
         { .count = 4000, .ints = 1, .first = 40000, .step = 1, .gap = 1 }, /* after its address */
         { .count = 4000, .ints = 1, .first = -40000, .step = 1, .gap = 1 }, /* before it */
-        { .count = 500, .ints = 3, .step = 1, .gap = 500 },                /* a matrix's columns */
-        { .count = 100, .ints = 2, .step = 2 + 2 * odd, .gap = 1 + odd },  /* unlike on the ranks */
+        { .count = 500, .ints = 3, .step = 1, .gap = 500 },                 /* a matrix's columns */
+        { .count = 100, .ints = 2, .step = 2 + 2 * odd, .gap = 1 + odd }, /* unlike on the ranks */
     };
     MPI_Op op;
     MPI_Op_create(add_elements, true, &op);
