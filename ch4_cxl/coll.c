@@ -26,8 +26,7 @@ static cxl_comm *state_of(MPIR_Comm *comm, MPIR_Request **request)
 }
 
 /* MPICH returns early from most calls with a count of zero. Another rank may give the same
- * signature as a count of empty elements, and must stay in step with that one, with or without a
- * pool. */
+ * signature as a count of empty elements, and must stay in step with that one, pool or no pool. */
 static bool is_empty(MPI_Aint count, MPI_Datatype type, const MPIR_Comm *comm)
 {
     return comm->comm_kind == MPIR_COMM_KIND__INTRACOMM && cxl_layout_of(count, type).size == 0;

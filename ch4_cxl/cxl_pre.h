@@ -24,4 +24,7 @@ extern struct MPIDI_av_entry MPIDI_CXL_pool_av;
 /* Collective over MPI_COMM_WORLD, at the start of MPI_Finalize. */
 int MPIDI_CXL_before_finalize(void);
 
+/* Waits, for up to about two seconds, until the launcher has read this process's output. */
+void MPIDI_CXL_before_abort(void);
+
 #endif

@@ -79,8 +79,7 @@ static bool test_direct(rma_window *direct, int *flag, cause *why)
 }
 
 /* CH4 polls only after it has decided on "no". A barrier in the pool reads no message, so this
- * looks again for origins that completed before one: once, and then for as long as polls find work.
- */
+ * looks again for origins that completed before one: once, and then while polls find work. */
 static int test_relayed(MPIR_Win *win, int *flag)
 {
     enum { MOST_LOOKS = 256 };

@@ -68,6 +68,21 @@ spawn_is_refused() {
     expect_output 'BAD TERMINATION'
 }
 
+# aborts_into READER: a job that aborts, in which a shell command reads each rank's output.
+aborts_into() {
+    run job --hosts 2 -- bash -c "'$(program abort)' 2>&1 | { $1; }"
+    ((status != 0 && status != 124)) || fail "status $status: $output"
+}
+
+@test "an abort waits until its reason is read" {
+    aborts_into "until read -rt 0; do sleep 0.01; done; sleep 0.2; : >'$BATS_TEST_TMPDIR/read'; cat"
+    [[ -e $BATS_TEST_TMPDIR/read ]]
+}
+
+@test "an abort ends the job even if nobody reads its reason" {
+    aborts_into 'sleep 1000'
+}
+
 @test "srun --mpi=pmi2" {
     needs_slurm
     takes_every_route slurm_job pmi2
