@@ -57,6 +57,12 @@ spawn_is_refused() {
     expect_lines 4 '^refused'
 }
 
+# aborts_into READER: a job that aborts, in which a shell command reads each rank's output.
+aborts_into() {
+    run job --hosts 2 -- bash -c "'$(program abort)' 2>&1 | { $1; }"
+    ((status != 0 && status != 124)) || fail "status $status: $output"
+}
+
 @test "mpiexec, through a remote shell" {
     needs_namespaces
     takes_every_route hydra_job
@@ -66,12 +72,6 @@ spawn_is_refused() {
     run job --hosts 2 -- routes last_rank_exits
     ((status != 0 && status != 124))
     expect_output 'BAD TERMINATION'
-}
-
-# aborts_into READER: a job that aborts, in which a shell command reads each rank's output.
-aborts_into() {
-    run job --hosts 2 -- bash -c "'$(program abort)' 2>&1 | { $1; }"
-    ((status != 0 && status != 124)) || fail "status $status: $output"
 }
 
 @test "an abort waits until its reason is read" {
