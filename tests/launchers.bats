@@ -60,7 +60,7 @@ spawn_is_refused() {
 # aborts_into READER: a job that aborts, in which a shell command reads each rank's output.
 aborts_into() {
     run job --hosts 2 -- bash -c "'$(program abort)' 2>&1 | { $1; }"
-    ((status != 0 && status != 124)) || fail "status $status: $output"
+    expect_job_failed
 }
 
 @test "mpiexec, through a remote shell" {
@@ -70,7 +70,7 @@ aborts_into() {
 
 @test "mpiexec ends a job whose rank exits early, alone on its host" {
     run job --hosts 2 -- routes last_rank_exits
-    ((status != 0 && status != 124))
+    expect_job_failed
     expect_output 'BAD TERMINATION'
 }
 

@@ -31,7 +31,7 @@ mix_routes() {
 # fails_once PPN PATTERN: the job does not start, and one message says why.
 fails_once() {
     run cluster_job "$1" routes one_mebibyte_each
-    ((status != 0 && status != 124)) || fail "status $status: $output"
+    expect_job_failed
     expect_lines 1 '^cxlmpi: '
     expect_output "^cxlmpi: .*$2"
 }

@@ -148,7 +148,7 @@ server_ends() {
     printf '#!/bin/sh\nMPIR_CVAR_CH4_CXL_COPY=neon exec "%s" "$@"\n' "$PROGRAM" >"$BATS_TEST_TMPDIR/child"
     chmod +x "$BATS_TEST_TMPDIR/child"
     CHILD=$BATS_TEST_TMPDIR/child run job --hosts 2 -- other_jobs spawn
-    ((status != 0 && status != 124))
+    expect_job_failed
     expect_lines 1 '^cxlmpi: .*COPY.*neon'
 }
 

@@ -139,7 +139,7 @@ unusable() {
 
 @test "an unknown netmod is an error, not a crash" {
     run job --hosts 2 -- env MPIR_CVAR_CH4_NETMOD=pigeon "$RING"
-    ((status != 0 && status != 124))
+    expect_job_failed
     expect_lines 0 'Segmentation|signal 11'
     expect_output pigeon
 }

@@ -118,6 +118,11 @@ expect_success() {
     ((status == 0)) || fail "status $status: $output"
 }
 
+# The job failed within the time limit. Its launcher may have killed ranks to end it.
+expect_job_failed() {
+    ((status != 0 && status != 124)) || fail "status $status: $output"
+}
+
 # The command failed of its own accord: by no time limit and no signal.
 expect_failure() {
     if ((status == 0 || status >= 124)) || [[ $output == *"(signal "* ]]; then
