@@ -44,7 +44,7 @@ static slot *slot_at(const queue_peer *peer, uint64_t position)
     return &peer->ring[position & (peer->slots - 1)];
 }
 
-/* No fence follows: nothing that the sender does next depends on the slot's arrival. */
+/* No fence follows: a sender that depends on the slot's arrival calls queue_fence_sends(). */
 static inline void post_slot(const queue_peer *peer, uint64_t position, frame_label label)
 {
     uint32_t low;
